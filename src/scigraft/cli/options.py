@@ -1,0 +1,51 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scigraft.errors import ScigraftError
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="Files or folders in any readable format; - is stdin."),
+]
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder written by train.")]
+GraphFolder = Annotated[Path, typer.Argument(metavar="GRAPH", help="A graph folder.")]
+OutFolder = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
+OutTable = Annotated[
+    Path | None,
+    typer.Option("--out", "-o", help="The file to write; its ending picks the format."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing output.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=YOURS", help="Name a column, as in evidence=Quote."),
+]
+Label = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of labels.")]
+Curations = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="INDRA curation records to join as labels.")
+]
+Exclude = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Leave out this file's papers and sentences."),
+]
+GraphOption = Annotated[Path | None, typer.Option("--graph", help="A graph folder.")]
+Encoder = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A Hugging Face model name or a local folder.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting; see docs/methods.md."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def assignments(items: list[str] | None) -> dict[str, str]:
+    """Parse repeated NAME=VALUE options."""
+    for item in items or []:
+        if "=" not in item:
+            raise ScigraftError(f"Expected NAME=VALUE, but got '{item}'.")
+    return dict(item.split("=", 1) for item in items or [])
