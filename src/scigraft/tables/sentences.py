@@ -40,3 +40,13 @@ def sentence_hashes(texts: pl.Series) -> NDArray[np.uint64]:
         for text in pl.select(letters.cast(pl.Binary)).to_series().to_list()
     )
     return np.frombuffer(digests, dtype="<u8")
+
+
+def text_columns(rows: pl.DataFrame) -> list[str]:
+    """The columns of a claim, pair or text table that hold its sentences."""
+    return [name for name in ("evidence", "sentence1", "sentence2", "text") if name in rows.columns]
+
+
+def hashes_by_column(rows: pl.DataFrame) -> NDArray[np.uint64]:
+    """The sentence hashes of a table, shaped [text columns, rows]."""
+    return np.stack([sentence_hashes(rows[name]) for name in text_columns(rows)])

@@ -1,0 +1,86 @@
+"""Cells as text: conversion, paper identifiers, labels, and the guard against formulas."""
+
+from decimal import Decimal
+from typing import Any
+
+import orjson
+import polars as pl
+
+_FORMULA = r"^(?:['\s]*[=+\-@]|'*[\t\r])"
+_HARMLESS = r"^(?:[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[-=][>|]|--|[+-])$"
+
+
+def to_json(value: Any) -> bytes:
+    """JSON in which a `Decimal` keeps its digits."""
+    return orjson.dumps(
+        value,
+        default=lambda item: orjson.Fragment(str(item)) if isinstance(item, Decimal) else str(item),
+        option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS,
+    )
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, bool | list | tuple | dict):
+        return to_json(value).decode()
+    return str(value)
+
+
+def column_text(column: pl.Series) -> pl.Series:
+    """Any column as text with no nulls. Lists and structs become JSON."""
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration):
+        return pl.Series(column.name, map(cell_text, column.to_list()), pl.String)
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    return column.cast(pl.String).fill_null("")
+
+
+def as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([column_text(column) for column in frame])
+
+
+def paper_id(paper: pl.Expr) -> pl.Expr:
+    """Make one paper one identifier, however it was saved: `PMID:12345` and `12345.0` are 12345."""
+    return (
+        paper.str.strip_chars()
+        .str.replace_all(r"(?i)(^|\|)(?:pmid|pubmed)\s*[:_]?\s*(\d)", "${1}${2}")
+        .str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
+    )
+
+
+def merge_label_spellings(labels: pl.Series) -> pl.Series:
+    """Give labels that differ only in letter case or spacing their commonest spelling."""
+    labels = labels.str.strip_chars()
+    key = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    spellings = (
+        labels.drop_nulls()
+        .rename("label")
+        .value_counts()
+        .sort("count", "label", descending=True)
+        .with_columns(commonest=pl.col("label").first().over(key))
+    )
+    return labels.replace(spellings["label"], spellings["commonest"])
+
+
+def _needs_guard(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+
+
+def guard_formulas(frame: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    text = pl.col(pl.String)
+    return frame.with_columns(pl.when(~_needs_guard(text)).then(text).otherwise("'" + text))
+
+
+def unguard_formulas(frame: pl.DataFrame) -> pl.DataFrame:
+    """Undo `guard_formulas` exactly."""
+    columns = []
+    for column in frame:
+        if column.str.starts_with("'").any():
+            rest = pl.lit(column).str.strip_prefix("'")
+            column = pl.select(pl.when(_needs_guard(rest)).then(rest).otherwise(column)).to_series()
+        columns.append(column)
+    return pl.DataFrame(columns)
