@@ -100,3 +100,8 @@ def reading_folder(folder: StrPath, holds: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise ScigraftError(f"The {holds} folder {folder} is damaged: {cause}") from error
+
+
+def is_main_process() -> bool:
+    """Whether this is the process that writes and reports, when several train together."""
+    return os.environ.get("RANK", "0") == "0"

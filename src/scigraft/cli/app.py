@@ -1,7 +1,6 @@
 """The root command, and how failures reach the user."""
 
 import logging
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import Annotated
 import typer
 
 from scigraft.errors import ScigraftError
+from scigraft.files import is_main_process
 
 app = typer.Typer(
     name="scigraft",
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Bad input exits with 2 and one message."""
     log = logging.getLogger("scigraft")
     log.handlers = [_ConsoleHandler()]
-    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    log.setLevel(logging.INFO if is_main_process() else logging.ERROR)
     # Unwinding, unlike the default action, removes half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

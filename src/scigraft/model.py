@@ -1,0 +1,239 @@
+"""A trained model: scoring, evaluating, saving and loading."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scigraft.errors import ScigraftError
+from scigraft.files import StrPath, read_manifest, reading_folder, staged, write_manifest
+from scigraft.methods import method_named
+from scigraft.methods.base import Method
+from scigraft.progress import log, progress
+from scigraft.stats.calibration import softmax
+from scigraft.stats.metrics import Floats, Integers, Metrics, measure
+from scigraft.stats.precision import confidence_threshold
+from scigraft.tables import Batch, Kind, Source, Table, scan
+from scigraft.tables.sentences import clean_text, text_columns
+
+FORMAT_VERSION = 1
+UNKNOWN = "unknown"
+
+_RECORDED = (
+    "method",
+    "kind",
+    "labels",
+    "label_column",
+    "settings",
+    "seed",
+    "uses_relation",
+    "temperature",
+)
+
+
+@dataclass(eq=False)
+class Model:
+    """A fitted method with its labels and calibration. `train` and `load` make one."""
+
+    method: str
+    kind: Kind
+    labels: list[str]
+    settings: dict[str, Any] = field(repr=False)
+    seed: int = field(repr=False)
+    uses_relation: bool = field(repr=False)
+    temperature: float = field(repr=False)
+    # The validation rows' labels and probabilities.
+    held_out: tuple[Integers, Floats] = field(repr=False)
+    fitted: Method = field(repr=False)
+    label_column: str | None = field(default=None, repr=False)
+
+    @property
+    def validation(self) -> Metrics:
+        """The scores on the papers held out from training."""
+        return measure(*self.held_out, self.labels)
+
+    def predict(
+        self, source: Source, *, precision: float | None = None, explain: bool = False
+    ) -> pl.DataFrame:
+        """Return the input's rows with prediction, confidence, p_<label> and notes added.
+
+        With `precision`, the prediction is "unknown" unless validation rows as confident were
+        right at least that often. `explain` adds what each score rests on.
+        """
+        scored = []
+        with progress("Scoring") as advance:
+            for batch in self.open(source).batches():
+                scored.append(self.predict_batch(batch, precision=precision, explain=explain))
+                advance(len(batch.rows))
+        return pl.concat(scored, how="vertical_relaxed")
+
+    def predict_batch(
+        self, batch: Batch, *, precision: float | None = None, explain: bool = False
+    ) -> pl.DataFrame:
+        """`predict` for one batch of a table from `open`."""
+        scores = self.score(batch.rows, precision=precision, explain=explain)
+        # Scoring a scored file keeps both sets of scores.
+        given = batch.given
+        for name in set(scores.columns) & set(given.columns):
+            earlier = name
+            while earlier in given.columns:
+                earlier = f"previous_{earlier}"
+            given = given.rename({name: earlier})
+        return given.hstack(scores)
+
+    def score(
+        self, rows: pl.DataFrame, *, precision: float | None = None, explain: bool = False
+    ) -> pl.DataFrame:
+        """The columns that `predict` adds, for rows of the table."""
+        least = 0.0 if precision is None else confidence_threshold(*self.held_out, precision)
+        ready, places, reasons = self.ready(rows)
+        scores = self.fitted.score(ready)
+        probabilities = softmax(scores.logits / self.temperature)
+        confidence = probabilities.max(axis=1)
+        answers = np.where(confidence >= least, probabilities.argmax(axis=1), len(self.labels))
+        notes = [pl.when(pl.Series(where)).then(pl.lit(n)) for n, where in scores.notes.items()]
+        columns = pl.DataFrame(
+            {
+                "prediction": pl.Series([*self.labels, UNKNOWN]).gather(answers),
+                "confidence": confidence.round(6),
+                **{
+                    f"p_{label}": p.round(6)
+                    for label, p in zip(self.labels, probabilities.T, strict=True)
+                },
+            }
+        ).with_columns(notes=pl.concat_str(notes or pl.lit(""), separator="; ", ignore_nulls=True))
+        if explain:
+            shares = {
+                f"from_{part}": _lead(logits / self.temperature, probabilities).round(3)
+                for part, logits in scores.parts.items()
+            }
+            columns = columns.with_columns(**shares).with_columns(self.fitted.explain(ready))
+        return columns.select(pl.all().gather(places)).with_columns(
+            pl.col("prediction").fill_null(""), pl.col("notes").fill_null(reasons)
+        )
+
+    def evaluate(self, source: Source, *, label: str | None = None) -> Metrics:
+        """Score labelled rows. A label that the model never saw counts as a mistake."""
+        table = self.open(source, label=label)
+        if not table.has("label") and self.label_column and not isinstance(source, Table):
+            table = self.open(source, label=self.label_column)
+        if not table.has("label"):
+            raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
+        given, found, unlabelled = [], [], 0
+        with progress("Scoring") as advance:
+            for batch in table.batches():
+                rows = batch.rows.filter(pl.col("label") != "")
+                unlabelled += len(batch.rows) - len(rows)
+                given.append(rows["label"])
+                found.append(self.probabilities(rows))
+                advance(len(batch.rows))
+        probabilities = np.concatenate(found)
+        scored = ~np.isnan(probabilities[:, 0])
+        if unlabelled or not scored.all():
+            log.warning(
+                "Left out %d rows with no label and %d that cannot be scored.",
+                unlabelled,
+                (~scored).sum(),
+            )
+        truth, labels = self._positions(pl.concat(given).filter(scored), table.name)
+        extra = len(labels) - len(self.labels)
+        return measure(truth, np.pad(probabilities[scored], ((0, 0), (0, extra))), labels)
+
+    def probabilities(self, rows: pl.DataFrame) -> Floats:
+        """[rows, labels] for rows of the table, with NaN where a row cannot be scored."""
+        return self.score(rows).select(f"p_{label}" for label in self.labels).to_numpy()
+
+    def embed(self, source: Source) -> NDArray[np.float32]:
+        """The network's vector for each row, with NaN where a row cannot be read."""
+        return np.concatenate([self.embed_rows(b.rows) for b in self.open(source).batches()])
+
+    def embed_rows(self, rows: pl.DataFrame) -> NDArray[np.float32]:
+        ready, places, _ = self.ready(rows)
+        vectors = self.fitted.embed(ready)[places.fill_null(0).to_numpy()]
+        vectors[places.is_null().to_numpy()] = np.nan
+        return vectors
+
+    def open(self, source: Source, *, label: str | None = None) -> Table:
+        """Open input, and check that it is of the kind that the model was trained on."""
+        table = scan(source, label=label)
+        if table.kind != self.kind:
+            raise ScigraftError(
+                f"The model scores {self.kind}s, but {table.name} has {table.kind}s."
+            )
+        return table
+
+    def ready(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
+        """Return the rows fit for the method, each input row's place among them, and why not."""
+        rows = prepare(rows, self.uses_relation)
+        reasons = obstacles(rows, type(self.fitted))
+        usable = reasons == ""
+        places = pl.select(pl.when(usable).then(usable.cum_sum().cast(pl.Int64) - 1)).to_series()
+        # A stand-in row gives the output its columns, and spares every method the empty case.
+        stand_in = pl.DataFrame({name: ["none"] for name in rows.columns})
+        return rows.filter(usable) if usable.any() else stand_in, places, reasons
+
+    def save(self, folder: StrPath, overwrite: bool = False) -> None:
+        """Write one self-contained folder."""
+        with staged(folder, overwrite) as draft:
+            draft.mkdir()
+            self.fitted.save(draft)
+            np.savez(draft / "validation.npz", truth=self.held_out[0], found=self.held_out[1])
+            recorded = {name: getattr(self, name) for name in _RECORDED}
+            scores = asdict(self.validation)
+            write_manifest(draft, "model", FORMAT_VERSION, **recorded, validation=scores)
+
+    def _positions(self, given: pl.Series, name: str) -> tuple[Integers, list[str]]:
+        def fold(label: str) -> str:
+            return " ".join(label.casefold().split())
+
+        labels = {fold(label): label for label in self.labels}
+        spellings = given.unique().sort().to_list()
+        if not any(fold(label) in labels for label in spellings):
+            raise ScigraftError(f"No row of {name} has one of the model's labels: {self.labels}.")
+        for label in spellings:
+            if fold(label) not in labels:
+                log.warning("The model never saw the label '%s'. Its rows count as wrong.", label)
+                labels[fold(label)] = label
+        positions = {label: list(labels).index(fold(label)) for label in spellings}
+        return given.replace_strict(positions).to_numpy(), list(labels.values())
+
+
+def load(folder: "StrPath | Model") -> Model:
+    """Open a model folder, with no network and no pickle. An open model comes back as it is."""
+    if isinstance(folder, Model):
+        return folder
+    folder = Path(folder).expanduser()
+    manifest = read_manifest(folder, "model", FORMAT_VERSION)
+    with reading_folder(folder, "model"), np.load(folder / "validation.npz") as held_out:
+        method = method_named(manifest["method"])
+        return Model(
+            **{name: manifest[name] for name in _RECORDED},
+            held_out=(held_out["truth"], held_out["found"]),
+            fitted=method.load(folder, method.Settings(**manifest["settings"])),
+        )
+
+
+def prepare(rows: pl.DataFrame, uses_relation: bool = True) -> pl.DataFrame:
+    """Rows as every method sees them."""
+    rows = rows.with_columns(clean_text(pl.col(text_columns(rows))))
+    if "relation" not in rows.columns:
+        return rows
+    rows = rows.with_columns(pl.col("source", "relation", "target").str.strip_chars())
+    return rows if uses_relation else rows.with_columns(relation=pl.lit(""))
+
+
+def obstacles(rows: pl.DataFrame, method: type[Method]) -> pl.Series:
+    """Why each prepared row cannot be scored; empty where it can."""
+    needed = [name for name in ("source", "target") if name in rows.columns]
+    needed += text_columns(rows) if method.needs_text else []
+    lacks = [pl.when(pl.col(name) == "").then(pl.lit(f"no {name}")) for name in needed]
+    return rows.select(pl.concat_str(lacks, separator="; ", ignore_nulls=True)).to_series()
+
+
+def _lead(logits: Floats, probabilities: Floats) -> Floats:
+    """How far these logits put each row's likeliest label ahead of its second likeliest."""
+    second, first = np.take_along_axis(logits, probabilities.argsort(axis=1)[:, -2:], axis=1).T
+    return first - second

@@ -1,0 +1,85 @@
+"""A pre-trained encoder with a classification head."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from scigraft.neural.batching import Batch, Examples, Positions
+from scigraft.neural.classify import Targets, infer
+from scigraft.neural.pretrained import load_pretrained
+from scigraft.neural.tokens import Tokenised
+
+ROWS_TO_START_HEAD = 384
+
+
+def as_examples(tokenised: Tokenised) -> Examples:
+    def collate(rows: Positions) -> Batch:
+        return {name: torch.from_numpy(array) for name, array in tokenised.arrays(rows).items()}
+
+    return Examples(tokenised.lengths, collate)
+
+
+class TextClassifier(nn.Module):
+    """Takes `input_ids`, `attention_mask` and `token_type_ids`, each [rows, tokens]."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    @classmethod
+    def start(
+        cls, encoder: str, examples: Examples, targets: Targets, labels: int
+    ) -> "TextClassifier":
+        """Open an encoder for fine-tuning. One trained on entailment starts from that skill."""
+        known = load_pretrained("AutoConfig", encoder).label2id or {}
+        entails = "entailment" in map(str.lower, known)
+        head = {} if entails else {"num_labels": labels, "ignore_mismatched_sizes": True}
+        network = cls(load_pretrained("AutoModelForSequenceClassification", encoder, **head))
+        if entails:
+            network._adapt_head(examples, targets, labels)
+        return network
+
+    @classmethod
+    def load(cls, folder: Path) -> "TextClassifier":
+        return cls(load_pretrained("AutoModelForSequenceClassification", folder))
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+
+    def forward(self, **batch: Tensor) -> Tensor:
+        """Logits, [rows, labels]."""
+        return self.model(**self._accepted(batch)).logits
+
+    def states(self, **batch: Tensor) -> Tensor:
+        """The last hidden states, [rows, tokens, width]."""
+        return self.model.base_model(**self._accepted(batch)).last_hidden_state
+
+    def embed(self, **batch: Tensor) -> Tensor:
+        """The state of [CLS], [rows, width]."""
+        return self.states(**batch)[:, 0]
+
+    def _accepted(self, batch: Batch) -> Batch:
+        has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
+        return {name: t for name, t in batch.items() if has_segments or name != "token_type_ids"}
+
+    def _adapt_head(self, examples: Examples, targets: Targets, labels: int) -> None:
+        """Make each label's logit the mix of entailment logits that best predicts it.
+
+        Regression finds which label means "entailed", whatever the user calls it.
+        """
+        chosen = torch.randperm(len(examples))[:ROWS_TO_START_HEAD].numpy()
+        sample = Examples(examples.lengths[chosen], lambda rows: examples.collate(chosen[rows]))
+        logits, wanted = torch.tensor(infer(self, sample)), torch.tensor(targets[chosen])
+        wanted = wanted if wanted.ndim > 1 else nn.functional.one_hot(wanted, labels).float()
+        mean, shares = logits.mean(0), (wanted.sum(0) + 1) / (len(wanted) + labels)
+        centred = logits - mean
+        ridge = centred.T @ centred + len(wanted) * torch.eye(len(mean))
+        # Near even odds, a probability moves a quarter as fast as the gap between two logits.
+        mix = 2 * torch.linalg.solve(ridge, centred.T @ (wanted - shares)).T
+
+        head = [layer for layer in self.model.cpu().modules() if isinstance(layer, nn.Linear)][-1]
+        head.weight = nn.Parameter(mix @ head.weight.data)
+        head.bias = nn.Parameter(mix @ (head.bias.data - mean) + shares.log())
+        head.out_features = self.model.config.num_labels = labels

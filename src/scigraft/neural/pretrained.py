@@ -1,0 +1,36 @@
+"""Opening a pre-trained model from the hub or a folder."""
+
+from pathlib import Path
+from typing import Any
+
+from scigraft.errors import ScigraftError
+from scigraft.progress import log
+
+
+def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
+    """Call `transformers.<auto_class>.from_pretrained`, preferring the copy in the cache.
+
+    Weights load from safetensors only, and no code from the hub is run.
+    """
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options["trust_remote_code"] = False
+    if auto_class.startswith("AutoModel"):
+        options = {"use_safetensors": True, "dtype": "float32", **options}
+    load = getattr(transformers, auto_class).from_pretrained
+    try:
+        try:
+            return load(name, local_files_only=True, **options)
+        except OSError:
+            if Path(name).exists():
+                raise
+            log.info("Downloading %s.", name)
+            return load(name, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ScigraftError(
+            f"Cannot load the encoder '{name}'. It must be a folder or a Hugging Face model with "
+            f"safetensors weights, and the first use of a hub model needs the network. ({cause})"
+        ) from error
