@@ -2,6 +2,8 @@
 
 from scigraft.tables.cells import merge_label_spellings
 from scigraft.tables.columns import COLUMNS, REQUIRED, Kind
+from scigraft.tables.converting import convert
+from scigraft.tables.curations import label_of_tag, merge_curations
 from scigraft.tables.reading import Source, read, read_aliases, read_raw, scan, scan_raw
 from scigraft.tables.table import Batch, Table
 from scigraft.tables.tally import Tally
@@ -16,6 +18,9 @@ __all__ = [
     "Table",
     "Tally",
     "Writer",
+    "convert",
+    "label_of_tag",
+    "merge_curations",
     "merge_label_spellings",
     "read",
     "read_aliases",

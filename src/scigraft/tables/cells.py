@@ -6,17 +6,26 @@ from typing import Any
 import orjson
 import polars as pl
 
+_SPECIES = {
+    "9606": "human", "homo sapiens": "human",
+    "10090": "mouse", "mus musculus": "mouse",
+    "10116": "rat", "rattus norvegicus": "rat",
+}  # fmt: skip
 _FORMULA = r"^(?:['\s]*[=+\-@]|'*[\t\r])"
 _HARMLESS = r"^(?:[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[-=][>|]|--|[+-])$"
 
 
 def to_json(value: Any) -> bytes:
-    """JSON in which a `Decimal` keeps its digits."""
-    return orjson.dumps(
-        value,
-        default=lambda item: orjson.Fragment(str(item)) if isinstance(item, Decimal) else str(item),
-        option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS,
-    )
+    """JSON in which every number keeps its digits."""
+    return orjson.dumps(_exact(value), default=str, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _exact(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _exact(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_exact(item) for item in value]
+    return orjson.Fragment(str(value)) if type(value) in (Decimal, int) else value
 
 
 def cell_text(value: Any) -> str:
@@ -49,6 +58,11 @@ def paper_id(paper: pl.Expr) -> pl.Expr:
         .str.replace_all(r"(?i)(^|\|)(?:pmid|pubmed)\s*[:_]?\s*(\d)", "${1}${2}")
         .str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
     )
+
+
+def species_name(species: str) -> str:
+    """One name for the usual species, which files give by number, in Latin or in English."""
+    return _SPECIES.get(species.lower().rpartition(":")[2], species)
 
 
 def merge_label_spellings(labels: pl.Series) -> pl.Series:

@@ -6,3 +6,5 @@ MAX_COLUMNS = 2_000
 MAX_NESTING = 64  # brackets within brackets, in JSON or BEL
 MAX_MEMBERS = 100  # of one complex, whose pairs grow with the square of this
 HEADER_SEARCH_ROWS = 50
+MAX_WORKBOOK = 2_000_000_000  # bytes, unpacked
+MAX_SHEET_CELLS = 100_000_000

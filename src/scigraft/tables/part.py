@@ -1,13 +1,13 @@
 """What a reader returns: one input, opened but not yet read."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from scigraft.errors import ScigraftError
-from scigraft.tables.cells import cell_text
+from scigraft.tables.cells import as_text, cell_text
 from scigraft.tables.limits import HEADER_SEARCH_ROWS, MAX_COLUMNS
 from scigraft.tables.tally import Tally
 
@@ -21,8 +21,15 @@ class Part:
     name: str
     columns: list[str]
     frames: Callable[[Tally], Iterable[pl.DataFrame]]
+    # Canonical columns that are worked out from the part's own, as text.
+    derived: Mapping[str, pl.Expr] = field(default_factory=dict)
     # INDRA input only: each statement, with the evidence that each of its rows came from.
     statements: Callable[[], Iterator[tuple[Any, list[Any]]]] | None = None
+
+    def collect(self) -> pl.DataFrame:
+        """The whole part as text, for the small inputs that are needed at once."""
+        empty = pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
+        return pl.concat([empty, *map(as_text, self.frames(Tally()))])
 
 
 def row_frames(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -30,7 +37,7 @@ def row_frames(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> Iterato
 
     def frame(chunk: list[Sequence[str]]) -> pl.DataFrame:
         cells = zip(columns, zip(*chunk, strict=True), strict=True)
-        return pl.DataFrame([pl.Series(name, column, pl.String) for name, column in cells])
+        return pl.DataFrame([_series(name, column) for name, column in cells])
 
     chunk = []
     for row in rows:
@@ -42,12 +49,20 @@ def row_frames(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> Iterato
         yield frame(chunk)
 
 
+def _series(name: str, cells: Sequence[str]) -> pl.Series:
+    try:
+        return pl.Series(name, cells, pl.String)
+    except UnicodeError:  # JSON can spell half of a surrogate pair, which is no character.
+        return pl.Series(name, [cell.encode(errors="replace").decode() for cell in cells])
+
+
 def records_part(name: str, records: Callable[[], Iterable[tuple[str, Any]]]) -> Part:
     """A table of dicts, each given with its place. Any of them may bring a new column."""
     keys: dict[Any, None] = {}
     for place, record in records():
         if not isinstance(record, Mapping):
-            raise ScigraftError(f"{name}, {place}: expected a record with named fields.")
+            cause = record if isinstance(record, ValueError) else "not a record with named fields"
+            raise ScigraftError(f"{name}, {place}: {cause}.")
         keys.update(dict.fromkeys(record))
         if len(keys) > MAX_COLUMNS:
             break
@@ -79,6 +94,8 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     names: list[str] = []
     for number, name in enumerate(header, 1):
         name = name if name.strip() else f"column_{number}"
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            name = f"({name})"  # Polars would take it for a pattern.
         while name in names:
             name = f"{name}_{number}"
         names.append(name)

@@ -9,11 +9,14 @@ import polars as pl
 
 from scigraft.errors import ScigraftError
 from scigraft.files import StrPath
-from scigraft.tables import formats
+from scigraft.tables import formats, kgx, sheets
 from scigraft.tables.cells import as_text, cell_text
-from scigraft.tables.columns import Wanted, find_column, listing
+from scigraft.tables.columns import find_column, listing
+from scigraft.tables.curations import join_curations, labelled_by_tags
+from scigraft.tables.formats.json import items_part
 from scigraft.tables.inputs import InputFile
-from scigraft.tables.part import IsHeader, Part, column_names, records_part
+from scigraft.tables.layout import Wanted
+from scigraft.tables.part import IsHeader, Part, column_names
 from scigraft.tables.table import Table, checked_frames
 from scigraft.tables.tally import Tally
 
@@ -27,18 +30,27 @@ def scan(
     columns: Mapping[str, str] | None = None,
     label: str | None = None,
     curations: Source | None = None,
-    edges: bool = False,
+    edges: bool | None = False,
 ) -> Table:
     """Open a source and check its columns. A `Table` comes back as it is.
 
     `columns` maps canonical names to the source's own, `label` picks the column of labels, and
-    `curations` joins INDRA's curation records as labels. With `edges`, evidence may be absent.
+    `curations` joins INDRA's curation records as labels. With `edges`, evidence may be absent;
+    `None` allows that only of an input that is plainly an edge list.
     """
     if isinstance(source, Table):
         return source
     wanted = Wanted(columns or {}, label, edges)
-    parts, paths = _open(source, wanted.fits)
-    return Table([(part, wanted.layout(part.columns, part.name)) for part in parts], paths)
+    parts, paths = _open(source, lambda row: wanted.fits(row) or kgx.lists_nodes(row))
+    parts, nodes = kgx.split_off_nodes(parts, _open_beside)
+    parts = [sheets.labelled_by_marks(part, _open_beside) for part in parts]
+    parts = [kgx.with_names(labelled_by_tags(part), nodes, bool(edges)) for part in parts]
+    if curations is not None:
+        unlabelled = Wanted(wanted.columns, None, edges)
+        parts = join_curations(
+            [(part, unlabelled.layout(part)) for part in parts], scan_raw(curations, ["tag"])
+        )
+    return Table([(part, wanted.layout(part)) for part in parts], paths, nodes)
 
 
 def read(
@@ -105,10 +117,17 @@ def _open(source: Source, is_header: IsHeader) -> tuple[list[Part], list[Path]]:
     return [formats.read_file(InputFile(path), is_header) for path in paths], paths
 
 
+def _open_beside(path: Path) -> Part | None:
+    """A file that belongs with an input, if it is there."""
+    return formats.read_file(InputFile(path), lambda _: False) if path.is_file() else None
+
+
 def _from_objects(items: list[Any]) -> Part:
-    return records_part(
-        "the list", lambda: ((f"item {number}", item) for number, item in enumerate(items, 1))
-    )
+    def as_json() -> Iterator[tuple[int, Any]]:
+        for number, item in enumerate(items, 1):
+            yield number, item.to_json() if hasattr(item, "to_json") else item
+
+    return items_part("the list", "item", as_json)
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

@@ -50,8 +50,6 @@ _ROWS: list[tuple[str, str, int, bool | None, str]] = [
     ("Autophosphorylation", "phosphorylation", 1, True, "phosphorylates"),
     ("Transphosphorylation", "phosphorylation", 1, True, "phosphorylates"),
     ("Conversion", "conversion", 0, True, "catalyses a conversion of"),
-    ("Consumption consumes", "conversion", -1, True, "catalyses the consumption of"),
-    ("Production produces", "conversion", 1, True, "catalyses the production of"),
     ("Complex in_complex_with", "binding", 0, True, "binds"),
     ("binds directly_physically_interacts_with", "binding", 0, True, "binds"),
     ("physically_interacts_with", "binding", 0, None, "physically interacts with"),

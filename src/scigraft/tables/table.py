@@ -9,7 +9,9 @@ import polars as pl
 
 from scigraft.errors import ScigraftError
 from scigraft.tables.cells import as_text
-from scigraft.tables.columns import COLUMNS, Kind, Layout
+from scigraft.tables.columns import COLUMNS, Kind
+from scigraft.tables.layout import Layout
+from scigraft.tables.limits import MAX_CELL
 from scigraft.tables.part import Part
 from scigraft.tables.tally import Tally
 
@@ -34,14 +36,17 @@ class Table:
         self,
         parts: Sequence[tuple[Part, Layout]],
         paths: Sequence[Path] = (),
-        node_parts: Sequence[Part] = (),
+        nodes: pl.DataFrame | None = None,
     ) -> None:
-        self._parts, self._node_parts = parts, node_parts
+        self._parts, self._nodes = parts, nodes
         first, layout = parts[0]
         self.name = first.name + (f" and {len(parts) - 1:,} more" if len(parts) > 1 else "")
         self.kind: Kind = layout.kind
         self.paths = list(paths)
         self.given_columns = list(dict.fromkeys(c for part, _ in parts for c in part.columns))
+        self.other_columns = list(
+            dict.fromkeys(c for part, layout in parts for c in part.columns if c not in layout.uses)
+        )
         self.holds_statements = all(part.statements for part, _ in parts)
         self.tally = Tally()
         for part, layout in parts:
@@ -79,14 +84,13 @@ class Table:
         return any(
             (layout.rows(frame)[column] != "").any()
             for part, layout in self._parts
-            if column in layout.filled_by
+            if column in layout.cells
             for frame in part.frames(Tally())
         )
 
     def nodes(self) -> pl.DataFrame | None:
         """The `id`, `name` and `description` of nodes, where the input lists them apart."""
-        frames = [frame for part in self._node_parts for frame in part.frames(Tally())]
-        return pl.concat(frames) if frames else None
+        return self._nodes
 
     def statements(self) -> Iterator[tuple[Any, list[Any]]]:
         """Each INDRA statement as JSON, with the evidence that each of its rows came from."""
@@ -106,7 +110,7 @@ class Table:
 
 def checked_frames(part: Part, tally: Tally) -> Iterator[pl.DataFrame]:
     """Count a part's rows, and give up on a part that is mostly unreadable."""
-    read_before, unreadable_before = tally.read, tally.unreadable
+    kept_before, read_before, unreadable_before = tally.kept, tally.read, tally.unreadable
 
     def check(at_least: int) -> None:
         unreadable, read = tally.unreadable - unreadable_before, tally.read - read_before
@@ -117,10 +121,22 @@ def checked_frames(part: Part, tally: Tally) -> Iterator[pl.DataFrame]:
             )
 
     for frame in part.frames(tally):
+        _check_cells(frame, part.name, tally.kept - kept_before)
         tally.kept += frame.height
         check(_FAULTS_BEFORE_GIVING_UP)
         yield frame
     check(1)
+
+
+def _check_cells(frame: pl.DataFrame, name: str, rows_before: int) -> None:
+    if frame.estimated_size() <= MAX_CELL:
+        return
+    for column in frame.select(pl.col(pl.String).str.len_chars() > MAX_CELL):
+        if column.any():
+            raise ScigraftError(
+                f"{name}, row {rows_before + column.arg_true()[0] + 1:,}: its '{column.name}' is "
+                f"longer than the limit of {MAX_CELL:,} characters."
+            )
 
 
 def _joined(pieces: Iterable[Batch]) -> Batch:
