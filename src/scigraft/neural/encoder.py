@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from scigraft.neural.batching import Batch, Examples, Positions
 from scigraft.neural.classify import Targets, infer
+from scigraft.neural.forward import encode
+from scigraft.neural.layout import layout_of
 from scigraft.neural.pretrained import load_pretrained
 from scigraft.neural.tokens import Tokenised
 
@@ -27,6 +29,7 @@ class TextClassifier(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self._layout = layout_of(model.config.to_dict())
 
     @classmethod
     def start(
@@ -50,15 +53,29 @@ class TextClassifier(nn.Module):
 
     def forward(self, **batch: Tensor) -> Tensor:
         """Logits, [rows, labels]."""
-        return self.model(**self._accepted(batch)).logits
+        if self._layout is None:
+            return self.model(**self._accepted(batch)).logits
+        model, first = self.model, self._encode(batch, first_only=True)
+        if self._layout.base == "roberta":
+            return model.classifier(first)
+        pooler = model.pooler if self._layout.relative else model.base_model.pooler
+        return model.classifier(model.dropout(pooler(first)))
 
     def states(self, **batch: Tensor) -> Tensor:
         """The last hidden states, [rows, tokens, width]."""
-        return self.model.base_model(**self._accepted(batch)).last_hidden_state
+        return self._encode(batch, first_only=False)
 
     def embed(self, **batch: Tensor) -> Tensor:
         """The state of [CLS], [rows, width]."""
-        return self.states(**batch)[:, 0]
+        # A view would keep every token's state alive.
+        return self._encode(batch, first_only=True)[:, 0].clone()
+
+    def _encode(self, batch: Batch, first_only: bool) -> Tensor:
+        base, batch = self.model.base_model, self._accepted(batch)
+        if self._layout is None:
+            return base(**batch).last_hidden_state
+        mask = batch.pop("attention_mask")
+        return encode(base, self._layout, base.embeddings(**batch), mask, first_only=first_only)
 
     def _accepted(self, batch: Batch) -> Batch:
         has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
