@@ -1,5 +1,6 @@
 """A trained model: scoring, evaluating, saving and loading."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from scigraft.methods.base import Method
 from scigraft.progress import log, progress
 from scigraft.stats.calibration import softmax
 from scigraft.stats.metrics import Floats, Integers, Metrics, measure
+from scigraft.stats.pooling import check_grouping, pool_statements
 from scigraft.stats.precision import confidence_threshold
 from scigraft.tables import Batch, Kind, Source, Table, scan
 from scigraft.tables.sentences import clean_text, text_columns
@@ -56,19 +58,40 @@ class Model:
         return measure(*self.held_out, self.labels)
 
     def predict(
-        self, source: Source, *, precision: float | None = None, explain: bool = False
+        self,
+        source: Source,
+        *,
+        by: str = "evidence",
+        precision: float | None = None,
+        explain: bool = False,
     ) -> pl.DataFrame:
         """Return the input's rows with prediction, confidence, p_<label> and notes added.
 
         With `precision`, the prediction is "unknown" unless validation rows as confident were
-        right at least that often. `explain` adds what each score rests on.
+        right at least that often. `explain` adds what each score rests on. With
+        `by="statement"`, there is one row for each statement, pooled from its evidence.
         """
-        scored = []
-        with progress("Scoring") as advance:
-            for batch in self.open(source).batches():
-                scored.append(self.predict_batch(batch, precision=precision, explain=explain))
-                advance(len(batch.rows))
-        return pl.concat(scored, how="vertical_relaxed")
+        check_grouping(by, self.kind, explain)
+
+        def scored() -> Iterator[pl.DataFrame]:
+            with progress("Scoring") as advance:
+                for batch in self.open(source).batches():
+                    shown = Batch(batch.rows, batch.rows) if by == "statement" else batch
+                    yield self.predict_batch(shown, precision=precision, explain=explain)
+                    advance(len(batch.rows))
+
+        if by == "statement":
+            return self.pool(scored(), precision=precision)
+        return pl.concat(scored(), how="vertical_relaxed")
+
+    def pool(
+        self, scored: Iterable[pl.DataFrame], *, precision: float | None = None
+    ) -> pl.DataFrame:
+        """One row for each statement, from rows of the table with their scores."""
+        least = 0.0 if precision is None else confidence_threshold(*self.held_out, precision)
+        unsure = pl.when(pl.col("confidence") < least).then(pl.lit(UNKNOWN))
+        statements = pool_statements(scored, self.labels)
+        return statements.with_columns(prediction=unsure.otherwise("prediction"))
 
     def predict_batch(
         self, batch: Batch, *, precision: float | None = None, explain: bool = False
