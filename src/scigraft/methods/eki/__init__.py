@@ -1,0 +1,5 @@
+"""eki: event-centric knowledge infusion."""
+
+from scigraft.methods.eki.method import Eki
+
+__all__ = ["Eki"]

@@ -1,0 +1,115 @@
+"""Training, scoring and storing EKI."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.typing import NDArray
+
+from scigraft.errors import ScigraftError
+from scigraft.graph import Graph
+from scigraft.graph.search import TripleIndex
+from scigraft.methods.base import Job, Method, Scores
+from scigraft.methods.eki.inputs import Inputs
+from scigraft.methods.eki.network import EventNetwork
+from scigraft.methods.eki.settings import PAPER, EkiSettings
+from scigraft.neural.classify import fit_classifier, infer
+from scigraft.neural.encoder import TextClassifier, as_examples
+from scigraft.neural.pretrained import load_pretrained
+from scigraft.neural.tokens import Tokens
+from scigraft.progress import log
+from scigraft.text.parsing import load_parser
+
+
+class Eki(Method):
+    Settings = EkiSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+    graph_use = "required"
+
+    def __init__(self, inputs: Inputs, network: TextClassifier) -> None:
+        self.inputs, self.network = inputs, network
+
+    @classmethod
+    def fit(cls, job: Job, settings: EkiSettings) -> Self:
+        assert job.graph is not None
+        width = load_pretrained("AutoConfig", settings.encoder).hidden_size
+        if width % settings.heads:
+            raise ScigraftError(f"heads must divide the encoder's width, which is {width}.")
+        torch.manual_seed(job.seed)
+        tokens = Tokens.of(settings.encoder, settings.max_tokens)
+        inputs = Inputs(tokens, TripleIndex.of(job.graph), settings)
+        taught, checked = inputs.prepare(job.train), inputs.prepare(job.validation)
+        matched = np.mean([any(query.triples for query in row) for row in taught.retrieved])
+        log.info("%.0f%% of the training rows retrieve a triple.", 100 * matched)
+
+        targets = job.train["y"].to_numpy()
+        encoder = TextClassifier.start(
+            settings.encoder, as_examples(taught.tokenised), targets, len(job.labels)
+        )
+        encoder.model.get_input_embeddings().requires_grad_(settings.train_word_embeddings)
+        network = _with_fusion(encoder, settings)
+        validation = inputs.examples(checked), job.validation["y"].to_numpy()
+        fit_classifier(network, (inputs.examples(taught), targets), validation, settings, job.seed)
+        return cls(inputs, network)
+
+    def score(self, rows: pl.DataFrame) -> Scores:
+        prepared = self.inputs.prepare(rows)
+        found = prepared.retrieved
+        notes = {
+            "truncated": prepared.tokenised.truncated,
+            "no event": np.array([not row for row in found]),
+            "no triple retrieved": np.array([not any(q.triples for q in row) for row in found]),
+        }
+        return Scores(infer(self.network, self.inputs.examples(prepared)), notes)
+
+    def embed(self, rows: pl.DataFrame) -> NDArray[np.float32]:
+        examples = self.inputs.examples(self.inputs.prepare(rows))
+        return infer(self.network, examples, self.network.embed)
+
+    def explain(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """`events` is a JSON list of texts, and `triples` holds a list of triples for each."""
+        found, wordings = self.inputs.prepare(rows).retrieved, self.inputs.wordings
+        columns = {
+            "events": [[query.text for query in row] for row in found],
+            "triples": [[[wordings[t] for t in query.triples] for query in row] for row in found],
+        }
+        return pl.DataFrame(
+            {
+                name: [json.dumps(cell, ensure_ascii=False) for cell in cells]
+                for name, cells in columns.items()
+            }
+        )
+
+    def save(self, folder: Path) -> None:
+        for name in ("encoder", "search"):
+            (folder / name).mkdir()
+        self.inputs.tokens.save(folder / "encoder")
+        self.network.save(folder / "encoder")
+        self.inputs.index.graph.write(folder / "graph")
+        self.inputs.index.write(folder / "search")
+
+    @classmethod
+    def load(cls, folder: Path, settings: EkiSettings) -> Self:
+        if settings.fusion == "events":
+            load_parser(settings.parser)
+        index = TripleIndex.load(Graph.load(folder / "graph"), folder / "search")
+        network = _with_fusion(TextClassifier.load(folder / "encoder"), settings)
+        if isinstance(network, EventNetwork):
+            network.load_fusion(folder / "encoder")
+        return cls(Inputs(Tokens.load(folder / "encoder"), index, settings), network)
+
+
+def _with_fusion(encoder: TextClassifier, settings: EkiSettings) -> TextClassifier:
+    if settings.fusion == "appended":
+        return encoder
+    return EventNetwork(
+        encoder.model,
+        attend=settings.fusion == "events",
+        read_triples=settings.read_triples,
+        heads=settings.heads,
+        dropout=settings.dropout,
+    )
