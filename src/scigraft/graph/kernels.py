@@ -10,6 +10,7 @@ import numpy as np
 # would bring a second OpenMP runtime into a process that already has PyTorch's.
 kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
+CACHE_LINE = 64
 MOST_PARTS = 8
 FEWEST_NODES_IN_A_PART = 1000
 
@@ -25,8 +26,15 @@ def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
     return rng.integers(2**64, size=count, dtype=np.uint64)
 
 
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line, which NumPy's own do not. Rows load faster so."""
+    spare = np.zeros(rows * columns + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
+    return spare[start : start + rows * columns].reshape(rows, columns)
+
+
 @kernel
-def draw(states: np.ndarray, stream: int, limit: int) -> int:
+def draw(states: np.ndarray, stream: int, limit: int) -> np.int64:
     """A random integer below `limit` (at most 2**32) from one SplitMix64 stream."""
     states[stream] += np.uint64(0x9E3779B97F4A7C15)
     bits = states[stream]

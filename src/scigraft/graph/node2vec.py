@@ -10,6 +10,7 @@ node can be another's negative.
 import numpy as np
 
 from scigraft.graph.kernels import (
+    aligned_zeros,
     deal,
     draw,
     grouped,
@@ -24,11 +25,11 @@ from scigraft.graph.walks import Neighbours, random_walks
 from scigraft.progress import progress
 
 STEPS_IN_A_BATCH = 500_000
-# word2vec's usual values: its rate, the share of steps above which a node is thinned out,
-# and the power of a node's frequency by which it is drawn as a negative.
+# word2vec's usual rate, and its share of all steps above which a node is thinned out.
 LEARNING_RATE = 0.025
 COMMON = 1e-3
-NOISE_POWER = 0.75
+# Negatives are drawn by frequency to this power. It predicts links better than word2vec's 0.75.
+NOISE_POWER = 0.5
 NOISE_ENTRIES_PER_NODE = 8
 
 
@@ -61,8 +62,8 @@ class _SkipGram:
     ) -> None:
         self.settings, self.rng = settings, rng
         shape = (len(visits), settings.dimensions)
-        self.vectors = (2 * rng.random(shape, np.float32) - 1) / settings.dimensions
-        self.contexts = np.zeros(shape, np.float32)
+        self.vectors, self.contexts = aligned_zeros(*shape), aligned_zeros(*shape)
+        self.vectors += (2 * rng.random(shape, np.float32) - 1) / settings.dimensions
         rarity = COMMON * visits.sum() / np.maximum(visits, 1)
         self.chance = np.minimum(1, np.sqrt(rarity) + rarity).astype(np.float32)
         weights = visits**NOISE_POWER

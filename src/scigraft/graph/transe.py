@@ -89,12 +89,10 @@ def _train(
             kept, replaced, sign = replaced, kept, -sign
         first, last = member_starts[part[replaced]], member_starts[part[replaced] + 1]
         impostor = members[first + draw(states, 0, last - first)]
-        lead = np.float32(0)
         for d in range(dimensions):
             expected = vectors[kept, d] + sign * translations[relation, d]
             true[d], false[d] = expected - vectors[replaced, d], expected - vectors[impostor, d]
-            lead += false[d] * false[d] - true[d] * true[d]
-        if lead < MARGIN:
+        if _square(false) - _square(true) < MARGIN:
             _move(vectors[replaced], true, rate)
             _move(vectors[impostor], false, -rate)
             for d in range(dimensions):
@@ -106,10 +104,17 @@ def _train(
 @kernel
 def _move(vector: np.ndarray, direction: np.ndarray, rate: float) -> None:
     """Take a step, and return to the unit sphere."""
-    square = np.float32(0)
     for d in range(len(vector)):
         vector[d] += rate * direction[d]
-        square += vector[d] * vector[d]
-    shrink = np.float32(1 / np.sqrt(square))
+    shrink = np.float32(1 / np.sqrt(_square(vector)))
     for d in range(len(vector)):
         vector[d] *= shrink
+
+
+@kernel
+def _square(vector: np.ndarray) -> np.float32:
+    # In a loop that also wrote, the order of the sum could depend on the arrays' addresses.
+    total = np.float32(0)
+    for d in range(len(vector)):
+        total += vector[d] * vector[d]
+    return total

@@ -20,7 +20,7 @@ from scigraft.progress import log
 if TYPE_CHECKING:
     from scigraft.graph.text_vectors import Namesakes
 
-__all__ = ["PRESETS", "NodeVectors", "VectorSettings", "embed_graph", "node_vectors"]
+__all__ = ["METHODS", "PRESETS", "NodeVectors", "VectorSettings", "embed_graph", "node_vectors"]
 
 METHODS = ("node2vec", "transe")
 _ARRAYS = ("vectors", "walks", "relation_vectors")

@@ -1,9 +1,10 @@
 """walks and transe: a linear layer on the maximum over a claim's node vectors. No text is read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 
 from scigraft.errors import ScigraftError
 from scigraft.graph import Graph
-from scigraft.graph.vectors import NodeVectors, node_vectors
+from scigraft.graph.vectors import PRESETS, NodeVectors, node_vectors
 from scigraft.methods.base import Job, Method, Scores
 from scigraft.neural.batching import Examples
 from scigraft.neural.classify import fit_classifier, infer
@@ -28,6 +29,12 @@ class LinearTraining(Training):
     epochs: int = 20
     learning_rate: float = 3e-3
     patience: int = 5
+    # The preset of the node vectors, if the graph has none yet.
+    vectors: str = "small"
+
+    def __post_init__(self) -> None:
+        if self.vectors not in PRESETS:
+            raise ScigraftError(f"vectors must be {' or '.join(PRESETS)}, not '{self.vectors}'.")
 
 
 class _Head(nn.Module):
@@ -50,6 +57,7 @@ class _Head(nn.Module):
 
 class _NodeBaseline(Method):
     Settings = LinearTraining
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"vectors": "paper"}}
     kinds = ("claim",)
     graph_use = "required"
     needs_text = False
@@ -63,7 +71,8 @@ class _NodeBaseline(Method):
     def fit(cls, job: Job, settings: LinearTraining) -> Self:
         assert job.graph is not None
         job.warn_if_graph_holds_labelled_papers()
-        self = cls(job.graph, node_vectors(job.graph, cls.vector_method), len(job.labels))
+        vectors = node_vectors(job.graph, cls.vector_method, PRESETS[settings.vectors])
+        self = cls(job.graph, vectors, len(job.labels))
         features, labels = self.embed(job.train), job.train["y"].to_numpy()
         self.head.mean = torch.tensor(features.mean(axis=0))
         self.head.spread = torch.tensor(features.std(axis=0) + 0.01 * np.abs(features).mean())
@@ -96,7 +105,10 @@ class _NodeBaseline(Method):
         return np.maximum(*maxima), notes
 
     def save(self, folder: Path) -> None:
-        self.graph.with_edges(self.graph.edges[:0]).write(folder / "graph")
+        # Resolving names needs neither the edges nor their papers.
+        names = self.graph.with_edges(self.graph.edges[:0])
+        names.papers = names.papers.head(1)
+        names.write(folder / "graph")
         self.vectors.save(folder / "vectors")
         save_file(self.head.state_dict(), folder / "head.safetensors")
 
