@@ -1,16 +1,23 @@
 """A pre-trained encoder with a classification head."""
 
+import json
+import re
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from scigraft.neural.batching import Batch, Examples, Positions
+from scigraft.neural.checkpoint import Checkpoint
 from scigraft.neural.classify import Targets, infer
 from scigraft.neural.forward import encode
 from scigraft.neural.layout import layout_of
-from scigraft.neural.pretrained import load_pretrained
+from scigraft.neural.pretrained import load_pretrained, restore_classifier
 from scigraft.neural.tokens import Tokenised
 
 ROWS_TO_START_HEAD = 384
@@ -29,7 +36,7 @@ class TextClassifier(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
-        self._layout = layout_of(model.config.to_dict())
+        self.layout = layout_of(model.config.to_dict())
 
     @classmethod
     def start(
@@ -45,20 +52,33 @@ class TextClassifier(nn.Module):
         return network
 
     @classmethod
+    def restore(cls, checkpoint: Checkpoint) -> "TextClassifier":
+        return cls(restore_classifier(checkpoint))
+
+    def checkpoint(self) -> Checkpoint:
+        """A copy of the weights, in half precision wherever that loses nothing."""
+        arrays = {}
+        for name, tensor in self.model.state_dict().items():
+            exact = tensor.is_floating_point() and tensor.half().float().equal(tensor)
+            kind = torch.float16 if exact else tensor.dtype
+            arrays[name] = tensor.contiguous().to("cpu", kind, copy=True).numpy()
+        return Checkpoint(json.loads(self.model.config.to_json_string(use_diff=False)), arrays)
+
+    @classmethod
     def load(cls, folder: Path) -> "TextClassifier":
-        return cls(load_pretrained("AutoModelForSequenceClassification", folder))
+        return cls.restore(Checkpoint.load(folder))
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
+        self.checkpoint().save(folder)
 
     def forward(self, **batch: Tensor) -> Tensor:
         """Logits, [rows, labels]."""
-        if self._layout is None:
+        if self.layout is None:
             return self.model(**self._accepted(batch)).logits
         model, first = self.model, self._encode(batch, first_only=True)
-        if self._layout.base == "roberta":
+        if self.layout.base == "roberta":
             return model.classifier(first)
-        pooler = model.pooler if self._layout.relative else model.base_model.pooler
+        pooler = model.pooler if self.layout.relative else model.base_model.pooler
         return model.classifier(model.dropout(pooler(first)))
 
     def states(self, **batch: Tensor) -> Tensor:
@@ -70,12 +90,29 @@ class TextClassifier(nn.Module):
         # A view would keep every token's state alive.
         return self._encode(batch, first_only=True)[:, 0].clone()
 
+    def logits_and_peaks(
+        self, examples: Examples
+    ) -> tuple[NDArray[np.float32], dict[str, NDArray[np.float32]]]:
+        """Also return each channel's largest input to each feed-forward part, which int8 needs."""
+        peaks: dict[str, Tensor] = {}
+
+        def note(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
+            largest = inputs[0].abs().amax((0, 1)).float()
+            peaks[name] = torch.maximum(peaks.get(name, largest), largest)
+
+        with ExitStack() as hooks:
+            for name, part in self.model.named_modules():
+                if re.search(r"\d\.(intermediate|output)\.dense$", name):
+                    hooks.enter_context(part.register_forward_pre_hook(partial(note, name)))
+            logits = infer(self, examples)
+        return logits, {name: peak.cpu().numpy() for name, peak in peaks.items()}
+
     def _encode(self, batch: Batch, first_only: bool) -> Tensor:
         base, batch = self.model.base_model, self._accepted(batch)
-        if self._layout is None:
+        if self.layout is None:
             return base(**batch).last_hidden_state
         mask = batch.pop("attention_mask")
-        return encode(base, self._layout, base.embeddings(**batch), mask, first_only=first_only)
+        return encode(base, self.layout, base.embeddings(**batch), mask, first_only=first_only)
 
     def _accepted(self, batch: Batch) -> Batch:
         has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1

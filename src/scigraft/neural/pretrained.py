@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from scigraft.errors import ScigraftError
+from scigraft.neural.checkpoint import Checkpoint
 from scigraft.progress import log
 
 
@@ -12,14 +13,10 @@ def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
 
     Weights load from safetensors only, and no code from the hub is run.
     """
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     options["trust_remote_code"] = False
     if auto_class.startswith("AutoModel"):
         options = {"use_safetensors": True, "dtype": "float32", **options}
-    load = getattr(transformers, auto_class).from_pretrained
+    load = getattr(_transformers(), auto_class).from_pretrained
     try:
         try:
             return load(name, local_files_only=True, **options)
@@ -34,3 +31,22 @@ def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
             f"Cannot load the encoder '{name}'. It must be a folder or a Hugging Face model with "
             f"safetensors weights, and the first use of a hub model needs the network. ({cause})"
         ) from error
+
+
+def restore_classifier(checkpoint: Checkpoint) -> Any:
+    """The Transformers classifier with these weights, in full precision."""
+    import torch
+
+    transformers = _transformers()
+    config = transformers.AutoConfig.for_model(**checkpoint.config)
+    family = transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
+    weights = {name: torch.tensor(array) for name, array in checkpoint.arrays.items()}
+    return family.from_pretrained(None, config=config, state_dict=weights, dtype="float32")
+
+
+def _transformers() -> Any:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers

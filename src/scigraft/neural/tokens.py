@@ -27,6 +27,10 @@ class Tokenised:
         self.truncated: NDArray[np.bool_] = self.lengths >= limit
         self._pad_id = pad_id
 
+    def rows(self) -> list[NDArray[np.integer]]:
+        """Each row's token numbers above their segment numbers, with no padding."""
+        return [np.array([each.ids, each.type_ids], np.int32) for each in self.encodings]
+
     def arrays(self, rows: Positions) -> dict[str, Positions]:
         """An encoder's arguments for these rows, padded to the longest."""
         chosen = [self.encodings[row] for row in rows]
