@@ -151,13 +151,17 @@ def _after_argument(text: str, position: int, allowed: str) -> re.Match[str]:
 def _spell(namespace: str | None, value: str, name: str | None) -> str:
     if namespace is None:
         return value
-    return f"{namespace}:{_bare(value)}" + (f" ! {_bare(name)}" if name else "")
+    return f"{namespace}:{_quoted_if_needed(value)}" + (
+        f" ! {_quoted_if_needed(name)}" if name else ""
+    )
 
 
-def _bare(name: str) -> str:
-    return name[1:-1] if name[0] == '"' and name[1:-1].isalnum() else name
+def _quoted_if_needed(name: str) -> str:
+    name = name[1:-1] if name[0] == '"' else name
+    return name if name.isalnum() else f'"{name}"'
 
 
-def named(namespace: str, name: str) -> str:
-    """`NAMESPACE:name`, in quotes where the name needs them."""
-    return _spell(namespace, '"{}"'.format(name.replace('"', r"\"")), None)
+def named(namespace: str, identifier: str, name: str) -> str:
+    """`NAMESPACE:identifier ! name`, or as much of that as is known."""
+    first, *rest = ['"' + text.replace('"', r"\"") + '"' for text in (identifier, name) if text]
+    return _spell(namespace, first, rest[0] if rest else None)

@@ -53,10 +53,19 @@ def as_text(frame: pl.DataFrame) -> pl.DataFrame:
 
 def paper_id(paper: pl.Expr) -> pl.Expr:
     """Make one paper one identifier, however it was saved: `PMID:12345` and `12345.0` are 12345."""
-    return (
-        paper.str.strip_chars()
+    paper = (
+        paper.str.normalize("NFKC")
+        .str.strip_chars()
         .str.replace_all(r"(?i)(^|\|)(?:pmid|pubmed)\s*[:_]?\s*(\d)", "${1}${2}")
-        .str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
+        .str.replace(r"^(\d+)[.,]0{1,2}$|^(?i:n/?a|#n/a|nan|none|null)$", "${1}")
+    )
+    whole_number = paper.cast(pl.Float64, strict=False).round().cast(pl.Int64, strict=False)
+    return (
+        pl.when(paper.str.contains(r"^[1-9]\d{0,2}(?:[,. ]\d{3}){1,2}$"))
+        .then(paper.str.replace_all(r"\D", ""))
+        .when(paper.str.contains(r"^\d\.\d+[eE]\+?0?\d$"))
+        .then(whole_number.cast(pl.String))
+        .otherwise(paper)
     )
 
 
@@ -68,7 +77,8 @@ def species_name(species: str) -> str:
 def merge_label_spellings(labels: pl.Series) -> pl.Series:
     """Give labels that differ only in letter case or spacing their commonest spelling."""
     labels = labels.str.strip_chars()
-    key = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    key = pl.col("label").str.normalize("NFKC").str.to_lowercase()
+    key = key.str.replace_all(r"[\s\p{C}]", "")
     spellings = (
         labels.drop_nulls()
         .rename("label")

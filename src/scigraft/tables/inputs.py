@@ -62,7 +62,8 @@ class InputFile:
             sample = stream.read(_ENCODING_SAMPLE)
         if len(sample) == _ENCODING_SAMPLE:  # It may end within a character.
             sample = sample.rstrip(bytes(range(128, 256)))
-        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100).best()
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+        best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if best is None:
             raise ScigraftError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
         return "utf-8-sig" if best.encoding in ("ascii", "utf_8") else best.encoding

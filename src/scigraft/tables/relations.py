@@ -1,6 +1,7 @@
 """One table of relations, shared by INDRA's, BEL's, SIF's and Biolink's names."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -91,7 +92,8 @@ for _name in MODIFICATIONS:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"^biolink:|[\s_]|(?<=\w)-(?=\w)", "", name.strip().lower())
+    name = unicodedata.normalize("NFKC", name).strip().lower()
+    return re.sub(r"^biolink:|[\s_]|(?<=\w)-(?=\w)|\.0?$", "", name)
 
 
 _RELATIONS = {

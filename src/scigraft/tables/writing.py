@@ -43,8 +43,8 @@ def writer(
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in SUFFIXES or name.endswith((".parquet.gz", ".xlsx.gz")):
         raise ScigraftError(
-            f"Cannot tell what to write to {path}. End its name in one of {', '.join(SUFFIXES)}. "
-            "The text formats may add .gz."
+            f"Cannot tell what to write to {Path(path).name}. End its name in one of "
+            f"{', '.join(SUFFIXES)}. The text formats may add .gz."
         )
     with (
         staged(path, overwrite) as draft,

@@ -45,7 +45,7 @@ class _Context:
         ahead = "evidence" in self._unused and not self._citation_unused
         self._carried = self._unused & set(self.values) if ahead else set()
         self.values = {key: self.values[key] for key in self._carried}
-        self.paper, self._citation_unused, self._unused = paper, True, set()
+        self.paper, self._citation_unused, self._unused = paper, not ahead, set()
 
     def assign(self, key: str, values: list[str]) -> None:
         if key == "evidence":

@@ -35,14 +35,16 @@ def read(file: InputFile, is_header: IsHeader) -> Part:
 
 def locate_header(file: InputFile, is_header: IsHeader) -> tuple[str, int, list[str]]:
     """The separator, the number of the header's last line, and the header."""
-    lines = [line for _, line in islice(file.lines(), HEADER_SEARCH_ROWS)]
-    if not any(map(str.strip, lines)):
-        raise ScigraftError(f"{file.name} is empty.")
+    lines = [line for _, line in islice(file.lines(), HEADER_SEARCH_ROWS)] or [""]
     choices = []
     for separator in "," + SEPARATORS if file.suffix == ".csv" else SEPARATORS:
         reader = csv.reader((line[: MAX_CELL // 100] for line in lines), delimiter=separator)
         ends, rows = zip(*((reader.line_num, row) for row in reader), strict=True)
+        if not any(cell.strip() for row in rows for cell in row):
+            raise ScigraftError(f"{file.name} is empty.")
         position = find_header(rows, is_header)
+        while not any("".join(row[len(rows[position]) - 1 :]).strip() for row in rows[position:]):
+            rows[position].pop()  # A separator ends every line.
         if is_header(rows[position]):
             return separator, ends[position], rows[position]
         agreeing = sum(len(row) == len(rows[position]) > 1 for row in rows)

@@ -37,7 +37,7 @@ def read(file: InputFile) -> Part:
                 yield _row(link, nodes)
             except BelError as error:
                 tally.fault(str(error), f"{file.name}, link {number}")
-            except (AttributeError, LookupError, TypeError):
+            except (AttributeError, LookupError, TypeError, ValueError):
                 tally.fault("a missing node or field", f"{file.name}, link {number}")
 
     def frames(tally: Tally) -> Iterator[pl.DataFrame]:
@@ -77,8 +77,10 @@ def _term(bel: str, modifier: dict[str, Any]) -> Term:
     """A node's term, inside the wrapper that PyBEL keeps on the link."""
 
     def naming(function: str, concept: dict[str, Any]) -> Term:
-        namespace, name = cell_text(concept.get("namespace")), _name(concept)
-        return Term(function, (name if namespace == "bel" else named(namespace, name),))
+        namespace, identifier, name = (
+            cell_text(concept.get(key)) for key in ("namespace", "identifier", "name")
+        )
+        return Term(function, (name if namespace == "bel" else named(namespace, identifier, name),))
 
     term, effect = parse_term(bel), modifier.get("effect") or {}
     if modifier.get("location"):
