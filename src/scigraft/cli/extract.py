@@ -1,5 +1,6 @@
 """graph extract and graph search."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from scigraft.cli import options
 from scigraft.cli.app import graph_app
+from scigraft.cli.predict import Ray
 from scigraft.errors import ScigraftError
 
 
@@ -29,6 +31,7 @@ def extract(
     processes: Annotated[
         int | None, typer.Option(min=1, help="How many to parse with.", show_default="every core")
     ] = None,
+    ray: Ray = None,
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -36,20 +39,24 @@ def extract(
     from scigraft.files import check_destination
     from scigraft.progress import log
     from scigraft.tables import scan
+    from scigraft.workflows.cluster import ray_mapper
     from scigraft.workflows.extract import extract_graph
 
     if triples and triples.expanduser().resolve().is_relative_to(out.expanduser().resolve()):
         raise ScigraftError(f"{triples} lies in the graph's folder. Give --triples another place.")
     check_destination(out, overwrite)
-    graph = extract_graph(
-        scan(files, columns=options.assignments(column)),
-        parser=parser,
-        raw=raw,
-        min_count=min_count,
-        triples=triples,
-        overwrite=overwrite,
-        processes=processes,
-    )
+    table = scan(files, columns=options.assignments(column))
+    with ray_mapper(ray) if ray else nullcontext() as map_batches:
+        graph = extract_graph(
+            table,
+            parser=parser,
+            raw=raw,
+            min_count=min_count,
+            triples=triples,
+            overwrite=overwrite,
+            processes=processes,
+            map_batches=map_batches,
+        )
     graph.save(out, overwrite)
     log.info("Wrote %s: %s nodes, %s edges.", out, f"{len(graph.nodes):,}", f"{len(graph.edges):,}")
 

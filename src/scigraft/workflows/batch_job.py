@@ -58,7 +58,7 @@ class BatchJob:
             fresh: Iterator[pl.DataFrame]
             if ray:
                 portable = _Portable(_model_files(self.folder, Path.read_bytes), step)
-                fresh = stack.enter_context(ray_mapper(ray))(portable, batches)
+                fresh = stack.enter_context(ray_mapper(ray, gpus=True))(portable, batches)
             else:
                 fresh = (step(self.model, batch) for batch in batches)
             advance = stack.enter_context(progress(task, self.rows - self.resumed))

@@ -5,7 +5,7 @@ import os
 import pickle
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -24,22 +24,25 @@ _loaded: dict[str, Work] = {}
 
 
 @contextmanager
-def ray_mapper(address: str) -> Iterator[Mapper]:
+def ray_mapper(address: str, *, gpus: bool = False) -> Iterator[Mapper]:
     """Yield a `map` that runs on the cluster at `address`. "local" starts a private one here.
 
-    A process that is already connected to Ray uses that connection, and keeps it.
+    There is a worker for each core; with `gpus`, for each GPU if the cluster has any. A process
+    that is already connected to Ray uses that connection, and keeps it.
     """
     require("ray.data", "cluster")
     import ray
 
-    if ray.is_initialized():
-        yield _map
-        return
-    try:
-        _start_local() if address == "local" else _connect(address)
-        yield _map
-    finally:
-        ray.shutdown()
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+            if address == "local":
+                stack.enter_context(_local_cluster())
+            else:
+                _connect(address)
+        yield partial(_map, gpus=gpus)
 
 
 def _connect(address: str) -> None:
@@ -51,14 +54,14 @@ def _connect(address: str) -> None:
         raise ScigraftError(f"Cannot join a Ray cluster at {address}: {error}") from error
 
 
-def _start_local() -> None:
+@contextmanager
+def _local_cluster() -> Iterator[None]:
     """A cluster that listens on loopback alone, and calls no other machine."""
     import ray
 
-    # Despite its name, the second keeps a node on loopback on Linux too.
-    private = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with (
-        patch.dict(os.environ, private),
+        # Despite its name, this keeps a node on loopback on Linux too.
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         # With the dashboard and usage statistics both off, this server still asks the clouds'
         # metadata addresses where it runs, and no setting stops it.
@@ -71,23 +74,28 @@ def _start_local() -> None:
             logging_level=logging.ERROR,
             log_to_driver=False,
         )
+        yield
 
 
-def _map(work: Work, batches: Iterable[Any]) -> Iterator[Any]:
-    """Ray Data runs a batch again if its worker dies."""
+def _map(work: Work, batches: Iterable[Any], *, gpus: bool) -> Iterator[Any]:
+    """Ray Data runs a batch again if its worker dies. Batches travel as any Ray object does."""
     import ray
 
     run = partial(_run, uuid.uuid4().hex, ray.put(work))
     batches = iter(batches)
     while True:
-        cores = int(ray.cluster_resources().get("CPU", 1))
-        items = [{"data": pickle.dumps(b)} for b in islice(batches, cores * BATCHES_PER_WORKER)]
+        resources = ray.cluster_resources()
+        on_gpus = gpus and "GPU" in resources
+        workers = int(resources.get("GPU" if on_gpus else "CPU", 1))
+        items = [{"data": pickle.dumps(b)} for b in islice(batches, workers * BATCHES_PER_WORKER)]
         if not items:
             return
         dataset = ray.data.from_items(items, override_num_blocks=len(items))
         dataset.context.execution_options.preserve_order = True
         dataset.context.enable_progress_bars = False
-        for row in dataset.map(run).iter_rows():
+        # By default Ray ends a GPU worker after each task, and the model with it.
+        needs = {"num_gpus": 1, "max_calls": 0} if on_gpus else {}
+        for row in dataset.map(run, **needs).iter_rows():
             result = pickle.loads(row["data"])
             if isinstance(result, ScigraftError):
                 raise result
