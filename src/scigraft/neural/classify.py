@@ -45,28 +45,25 @@ def fit_classifier(
             for rows in training_batches(
                 examples.lengths, settings.batch_size, _random(seed, epoch)
             ):
-                rows = trainer.share(rows)
-                yield {**examples.collate(rows), "targets": torch.tensor(targets[rows])}
+                part, scale = trainer.share(rows), torch.tensor(trainer.scale(rows) / len(rows))
+                wanted = torch.tensor(targets[part])
+                yield {**examples.collate(part), "targets": wanted, "scale": scale}
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        wanted = batch.pop("targets")
-        return {"loss": cross_entropy(network(**batch).float(), wanted)}
+        wanted, scale = batch.pop("targets"), batch.pop("scale")
+        return {"loss": scale * cross_entropy(network(**batch).float(), wanted, reduction="sum")}
 
     best_loss, best_epoch, best_weights = np.inf, 0, {}
     with (
         progress("Training", steps) as advance,
-        closing(trainer.run(batches(), losses)) as run,  # type: ignore[type-var]
+        closing(trainer.run(batches(), losses)) as run,
     ):
         for _ in run:
             epoch, rest = divmod(trainer.step, per_epoch)
             advance(status=f"epoch {epoch + bool(rest)} of {epochs}")
             if rest:
                 continue
-            loss = _calibrated_loss(infer(network, validation[0]), validation[1])
-            # Every process must reach the same decision to stop.
-            loss = float(
-                trainer.accelerator.reduce(torch.tensor(loss, device=hardware.device()), "mean")
-            )
+            loss = trainer.agreed(_calibrated_loss(infer(network, validation[0]), validation[1]))
             log.info("Epoch %d: validation loss %.3f", epoch, loss)
             if loss < best_loss:
                 best_loss, best_epoch, best_weights = loss, epoch, trainer.weights()

@@ -1,7 +1,8 @@
 """The one training loop."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Sized
 from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,10 @@ def start_accelerator() -> Accelerator:
     return Accelerator(
         cpu=hardware.device().type == "cpu",
         mixed_precision=hardware.training_precision(),
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        kwargs_handlers=[
+            # Buffers here never change, and one holds every node's vector.
+            DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+        ],
     )
 
 
@@ -64,17 +68,34 @@ class Trainer:
         part = rows[self.accelerator.process_index :: self.accelerator.num_processes]
         return part if len(part) else rows
 
-    def run(self, batches: Iterable[Batch], losses: Losses) -> Iterator[dict[str, Tensor]]:
+    def scale(self, rows: Sized) -> int:
+        """What to multiply the loss summed over `share(rows)` by, for the whole batch's sum.
+
+        Gradients are averaged over the processes, and one with no rows of its own must add none.
+        """
+        return self.accelerator.num_processes * (self.accelerator.process_index < len(rows))
+
+    def agreed(self, value: float) -> float:
+        """The mean over the processes, so that all of them reach the same decision."""
+        own = torch.tensor(float(value), device=self.accelerator.device)
+        return float(self.accelerator.reduce(own, "mean"))
+
+    def run(
+        self, batches: Iterable[Batch], losses: Losses
+    ) -> Generator[dict[str, Tensor], None, None]:
         """Step on the sum of `losses` until the schedule or the batches end. Yield the losses."""
         accelerator = self.accelerator
         network, optimiser = accelerator.prepare(self.network, self._optimiser)
+        network.train()
         try:
-            for step, batch in zip(range(self.step, self.schedule.steps), batches, strict=False):
+            # The caller may shorten the schedule on the way.
+            steps = takewhile(lambda step: step < self.schedule.steps, count(self.step))
+            for step, batch in zip(steps, batches, strict=False):
                 # Seeding each step makes a resumed run draw the same dropout as an unbroken one.
                 torch.manual_seed(hash((self.seed, step, accelerator.process_index)) % 2**63)
                 for group in optimiser.param_groups:
                     group["lr"] = self.schedule.rate(step)
-                if not self.network.training or step == 0:
+                if not self.network.training:
                     network.train()
                 parts = losses(network, to_device(batch, accelerator.device))
                 accelerator.backward(sum(parts.values()))
@@ -85,6 +106,9 @@ class Trainer:
                 yield {name: part.detach() for name, part in parts.items()}
         finally:
             accelerator.unwrap_model(network, keep_fp32_wrapper=False).eval()
+        self.check_finite()
+
+    def check_finite(self) -> None:
         if not all(p.isfinite().all() for p in self._trained.values()):
             raise ScigraftError("Training diverged. Lower the rate with --set learning_rate=...")
 
