@@ -17,6 +17,9 @@ FUNCTION_WORDS = STOP_WORDS | _words(
     might of in on at to for from by with as into and or but than which who what when where"""
 )
 NEGATIONS = _words("not n't n’t never no neither nor hardly rarely seldom")
+DOUBTS = NEGATIONS | _words(
+    "doubt doubtful deny denies denied refute refutes refuted unlikely false fail fails failed"
+)
 AUXILIARIES = _words("am is are was were be been being has have had having do does did")
 IDLE_ADVERBS = _words(
     """also then thus therefore hence first further furthermore however still now simply just

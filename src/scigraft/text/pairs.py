@@ -4,7 +4,7 @@ import random
 import re
 from typing import NamedTuple
 
-from scigraft.text.lexicon import FUNCTION_WORDS
+from scigraft.text.lexicon import FUNCTION_WORDS, SENTENCE_OPENERS
 from scigraft.text.prose import is_prose
 
 NEUTRAL = "neutral"
@@ -94,9 +94,8 @@ class PaperPairs:
             return sentence[link.end() :]
         opening = sentence.partition(" ")[0]
         lowered = opening[0].lower() + opening[1:]
-        is_name = (
-            lowered not in self._words and lowered not in FUNCTION_WORDS and "," not in opening
-        )
+        is_common = opening in SENTENCE_OPENERS or lowered in FUNCTION_WORDS or "," in opening
+        is_name = not is_common and lowered not in self._words
         return sentence if is_name else lowered + sentence[len(opening) :]
 
 

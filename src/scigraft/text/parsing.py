@@ -1,5 +1,6 @@
 """Dependency parsing with a spaCy pipeline."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -18,11 +19,16 @@ BATCH_SENTENCES = 32
 # spaCy remembers every word that it meets, so a fresh pipeline keeps memory flat.
 MAX_REMEMBERED_STRINGS = 300_000
 
+# Pipelines trained on news read the end of "binds GSK3B." as an initial, and the start of
+# "A activates B" as an article.
+_STOP_AFTER_CAPITAL = re.compile(r"\.(?<=[A-Z]\.)$")
+_LETTER_A = re.compile(r"^A(?= [a-z]+[^\Wisu]s (?:[A-Z]|the |an? ))")
+
 
 class Parser:
     """Turns sentences into trees. `name` is an installed spaCy pipeline or a pipeline's folder."""
 
-    def __init__(self, name: str = DEFAULT_PARSER) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
         self._load()
         self._threads = ThreadpoolController()
@@ -54,11 +60,12 @@ class Parser:
         if len(self.pipeline.vocab.strings) > self._most_strings:
             self._load()
         with self._threads.limit(limits=1, user_api="blas"):
-            return self._parse(sentences)
+            return self._parse([_STOP_AFTER_CAPITAL.sub(" .", text) for text in sentences])
 
     def _parse(self, sentences: Sequence[str]) -> list[list[Word] | None]:
         try:
-            docs = self.pipeline.pipe(sentences, batch_size=BATCH_SENTENCES)
+            texts = [_LETTER_A.sub("X", text) for text in sentences]
+            docs = self.pipeline.pipe(texts, batch_size=BATCH_SENTENCES)
             return [self._words(doc, text) for doc, text in zip(docs, sentences, strict=True)]
         # A pipeline may hold anyone's components. Halving finds the sentence that one rejects.
         except Exception:
@@ -79,7 +86,7 @@ class Parser:
 
 
 @cache
-def load_parser(name: str = DEFAULT_PARSER) -> Parser:
+def load_parser(name: str, /) -> Parser:
     """Load a pipeline once in each process."""
     return Parser(name)
 

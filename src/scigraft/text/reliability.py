@@ -6,10 +6,12 @@ most in those places, and when it would say something else without its other phr
 
 import re
 
+from scigraft.text import lexicon
 from scigraft.text.clauses import Clause
 from scigraft.text.tree import SUBJECTS, Word, wording
 
 _FORMULA = re.compile(r"[=<>|{}∈∑×→←≤≥∀∼≈^_\\:;]")
+_COLLECTIVES = lexicon.INDEFINITE_QUANTITIES | {"data", "none"}
 _FINITE = frozenset({"VBZ", "VBP", "VBD", "MD"})
 _SECOND_COMPLEMENTS = frozenset({"oprd", "ccomp", "xcomp", "acomp", "dobj"})
 
@@ -29,7 +31,7 @@ def is_reliable(clause: Clause, words: list[Word]) -> bool:
         and _precedes_object(clause, verb, words)
         and _is_clear_member(subject, words)
         and _is_clear_member(target, words)
-        and not _is_conditional(verb)
+        and _is_affirmed(verb)
         and not _FORMULA.search(wording(words[subject.index : target.index]))
     )
 
@@ -47,31 +49,43 @@ def _is_definition(name: Word, description: Word, words: list[Word]) -> bool:
     )
 
 
-def _is_conditional(verb: Word) -> bool:
-    mark = verb.child("mark") or verb.first_conjunct.child("mark")
-    return mark is not None and mark.lower in ("if", "whether", "unless")
+def _is_affirmed(verb: Word) -> bool:
+    """Rule out "if A binds B", "we did not find that A binds B" and the like."""
+    verb = verb.first_conjunct
+    mark = verb.child("mark")
+    if mark and mark.lower in ("if", "whether", "unless"):
+        return False
+    if verb.dep != "ccomp" and not (mark and mark.lower == "that"):
+        return True
+    near = [word for child in verb.head.children if child is not verb for word in child.subtree()]
+    return not any(word.lower in lexicon.DOUBTS for word in [verb.head, *near])
 
 
 def _follows_subject(verb: Word, subject: Word, words: list[Word]) -> bool:
     if subject.index > verb.index:
         return False
     while verb.dep == "conj" and not verb.child(*SUBJECTS):
-        if verb.tag != verb.head.tag and not verb.child("aux", "auxpass"):
+        forms = (verb.head.tag, _finite(verb.head).tag)
+        if verb.tag not in forms and not verb.child("aux", "auxpass"):
             return False
         if any(w.dep in SUBJECTS for w in words[verb.head.index : verb.index]):
             return False
         verb = verb.head
     if verb.dep in ("acl", "relcl"):
         return _describes(verb, subject, words)
-    finite = verb.child("aux", "auxpass") or verb
+    finite = _finite(verb)
     if finite.tag in ("VBG", "VBN", "VB", "TO") or not verb.child(*SUBJECTS):
         return False
     # A verb that disagrees with its subject is usually a noun, or another noun's verb.
     if finite.tag == "VBZ":
         return subject.tag != "NNS" or subject.lower == "data"
     if finite.tag == "VBP" and subject.tag == "NN":
-        return len(subject.first_conjunct.conjuncts()) > 1 or subject.lower == "data"
+        return len(subject.first_conjunct.conjuncts()) > 1 or subject.lower in _COLLECTIVES
     return True
+
+
+def _finite(verb: Word) -> Word:
+    return verb.child("aux", "auxpass") or verb
 
 
 def _describes(verb: Word, noun: Word, words: list[Word]) -> bool:

@@ -97,7 +97,24 @@ def link(words: list[Word], heads: list[int]) -> list[Word]:
             word.dep = "ROOT"
         else:
             word.head.children.append(word)
+    for word in words:
+        if word.children and word.tag in ("NNS", "VBZ"):
+            _mend_present_verb(word)
     return words
+
+
+def _mend_present_verb(word: Word) -> None:
+    """A tagger or a parser may take "lowers" for a noun. If either sees a verb, it is one."""
+    if word.child("nsubj"):
+        word.tag = "VBZ" if word.child("dobj") else word.tag
+    elif word.tag == "VBZ" and word.child("dobj") and (subject := word.child("compound")):
+        earlier = [child for child in word.children if child.index < subject.index]
+        subject.dep = "nsubj"
+        for child in earlier:
+            if child.dep in ("det", "amod", "poss"):
+                word.children.remove(child)
+                child.head = subject
+                subject.children.insert(0, child)
 
 
 def _promote(word: Word, dep: str) -> None:

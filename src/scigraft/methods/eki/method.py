@@ -73,7 +73,7 @@ class Eki(Method):
     def explain(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`events` is a JSON list of texts, and `triples` holds a list of triples for each."""
         found, wordings = self.inputs.prepare(rows).retrieved, self.inputs.wordings
-        columns = {
+        columns: dict[str, list[Any]] = {
             "events": [[query.text for query in row] for row in found],
             "triples": [[[wordings[t] for t in query.triples] for query in row] for row in found],
         }
