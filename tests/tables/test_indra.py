@@ -54,6 +54,7 @@ def test_every_container_gives_the_same_rows(save, statements):
     for source in (
         save("keyed.json", keyed),
         save("rest.json", {"evidence_counts": {"7": 1}, "statements": keyed, "offset": 0}),
+        save("named.json", dict(zip("ab", statements, strict=True))),
         save("client.json", {"results": keyed}),
         save("utf16.json", statements, "utf-16"),
         save("lines.jsonl", lines),
@@ -134,12 +135,18 @@ def test_no_damaged_field_ends_the_job(field, value):
         ('[\n{"text": "a"},\n{"text": "b', "truncated: it ends at line 3"),
         ('[\n{"text": "a},\n{"text": "b"}]', "not valid JSON near line [23]"),
         ('[{"text": ' + "[" * 500_000, "line 1 .*nested deeper than the limit of 64"),
+        ('[{"text": ' + "1" * 5000 + "}]", "limit of 4,000 digits"),
     ],
-    ids=["truncated", "truncated in a string", "unclosed quote", "nested"],
+    ids=["truncated", "truncated in a string", "unclosed quote", "nested", "long number"],
 )
 def test_broken_json_fails_before_any_row(save, text, message):
     with pytest.raises(ScigraftError, match=message):
         tables.scan(save("a.json", text))
+
+
+def test_half_a_surrogate_pair_is_no_crash(save):
+    rows = tables.read_raw(save("a.jsonl", r'{"text": "a\ud83d", "more": ["\ud83d"]}'))
+    assert rows.rows() == [("a?", '["?"]')]
 
 
 def test_brackets_and_escapes_in_text_are_not_nesting(save):

@@ -81,6 +81,7 @@ def test_line_breaks_and_stray_quotes_lose_no_row(save, cells, evidence):
         ("a.csv", 'source,target,evidence\nA,B,ok\nA,B,"open\nC,D,x\n', "line 3: a quote opens"),
         ("a.csv", "source,target,evidence\nA,B,one, two\n", "line 2 has 4 cells"),
         ("a.tsv", "source\ttarget\tQuote\nA\tB\tx\n", "'Quote'.*--column evidence="),
+        ("a.tsv", TSV.encode("utf-16-le"), "is not text in UTF-8"),
         ("a.tsv", "", "is empty"),
         ("a.tsv", " \n\n", "is empty"),
         ("a.json", "[]", "is empty"),

@@ -25,7 +25,14 @@ def _exact(value: Any) -> Any:
         return {str(key): _exact(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_exact(item) for item in value]
+    if isinstance(value, str) and not value.isascii():
+        return whole_characters(value)
     return orjson.Fragment(str(value)) if type(value) in (Decimal, int) else value
+
+
+def whole_characters(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which is no character. It becomes `?`."""
+    return text.encode(errors="replace").decode()
 
 
 def cell_text(value: Any) -> str:

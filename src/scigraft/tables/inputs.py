@@ -64,7 +64,8 @@ class InputFile:
             sample = sample.rstrip(bytes(range(128, 256)))
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
         best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if best is None:
+        # UTF-16 with no byte-order mark is also valid UTF-8, with a NUL beside each letter.
+        if best is None or b"\0" in sample[:2]:
             raise ScigraftError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
         return "utf-8-sig" if best.encoding in ("ascii", "utf_8") else best.encoding
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from scigraft.errors import ScigraftError
 from scigraft.tables.inputs import InputFile
-from scigraft.tables.limits import MAX_CELL, MAX_NESTING
+from scigraft.tables.limits import MAX_CELL, MAX_DIGITS, MAX_NESTING
 
 _CHUNK = 1 << 16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
 
 
@@ -25,7 +26,7 @@ class _Structure:
         self.depth = 0
         self.in_string = False
         self._unbroken = 0
-        self._escape = b""
+        self._escape = self._tail = b""
 
     def feed(self, data: bytes) -> str | None:
         """Take the next bytes, and return what is wrong with them."""
@@ -41,6 +42,11 @@ class _Structure:
             self.depth = int(depths[-1])
             if depths.max() > MAX_NESTING:
                 return f"nested deeper than the limit of {MAX_NESTING}"
+        # ijson's C parser crashes on an integer that Python refuses.
+        digits = self._tail + data.translate(_DIGITS_TO_ZERO)
+        self._tail = digits[-MAX_DIGITS:]
+        if b"0" * (MAX_DIGITS + 1) in digits:
+            return f"a number is longer than the limit of {MAX_DIGITS:,} digits"
         if self.in_string and self._unbroken > MAX_CELL:
             return f"a text is longer than the limit of {MAX_CELL:,} characters"
         return None

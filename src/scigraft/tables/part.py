@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from scigraft.errors import ScigraftError
-from scigraft.tables.cells import as_text, cell_text
+from scigraft.tables.cells import as_text, cell_text, whole_characters
 from scigraft.tables.limits import HEADER_SEARCH_ROWS, MAX_COLUMNS
 from scigraft.tables.tally import Tally
 
@@ -52,8 +52,8 @@ def row_frames(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> Iterato
 def _series(name: str, cells: Sequence[str]) -> pl.Series:
     try:
         return pl.Series(name, cells, pl.String)
-    except UnicodeError:  # JSON can spell half of a surrogate pair, which is no character.
-        return pl.Series(name, [cell.encode(errors="replace").decode() for cell in cells])
+    except UnicodeError:
+        return pl.Series(name, map(whole_characters, cells), pl.String)
 
 
 def records_part(name: str, records: Callable[[], Iterable[tuple[str, Any]]]) -> Part:

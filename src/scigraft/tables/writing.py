@@ -35,7 +35,8 @@ def writer(
     if path is None or str(path) == "-":
         sys.stdout.flush()
         # A notebook's standard output takes only text.
-        output = delimited.Writer(getattr(sys.stdout, "buffer", None) or _TextOutput(), "\t")
+        stdout = cast(IO[bytes], getattr(sys.stdout, "buffer", None) or _TextOutput())
+        output = delimited.Writer(stdout, "\t")
         yield output
         output.finish()
         return

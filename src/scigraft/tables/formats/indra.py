@@ -29,7 +29,7 @@ _STATEMENT_KEYS = {"enz", "sub", "subj", "obj", "members", "agent", "gef", "gap"
 _NAMESPACES = (
     "FPLX", "UPPRO", "HGNC", "UP", "CHEBI", "GO", "MESH", "MIRBASE", "DOID", "HP", "EFO",
 )  # fmt: skip
-_NO_CONTEXT = ("", "", "", "")
+_BLANK = ("", "", "", "")
 _NOTHING: Json = {}
 
 
@@ -89,7 +89,7 @@ def _rows(statement: Any, key: str) -> tuple[list[Row], list[Any]]:
     statement_hash = cell_text(statement.get("matches_hash", key))
     belief = cell_text(statement.get("belief"))
     site = cell_text(statement.get("residue")) + cell_text(statement.get("position"))
-    described = [_describe(agent) if agent else None for agent in agents]
+    described = [_describe(agent) if agent else _BLANK for agent in agents]
     rows, evidences = [], []
     for evidence in statement.get("evidence") or [None]:
         get = (evidence or _NOTHING).get
@@ -101,11 +101,11 @@ def _rows(statement: Any, key: str) -> tuple[list[Row], list[Any]]:
         flags = get("epistemics") or _NOTHING
         direct = flags.get("direct") if relation.direct is None else relation.direct
         doubts = [flag for flag in ("negated", "hypothesis") if flags.get(flag)]
-        context = _context(get("context")) if get("context") else _NO_CONTEXT
+        context = _context(found) if (found := get("context")) else _BLANK
         reader, evidence_hash = cell_text(get("source_api")), cell_text(get("source_hash"))
         for first, second, sign in pairs:
-            source, source_id, source_word, source_state = described[first] or ()
-            target, target_id, target_word, target_state = described[second] or ()
+            source, source_id, source_word, source_state = described[first]
+            target, target_id, target_word, target_state = described[second]
             detail = site
             if source_state or target_state or doubts:
                 detail = "; ".join(filter(None, (site, source_state, target_state, *doubts)))

@@ -49,11 +49,13 @@ def _find_items(file: InputFile) -> tuple[str, str]:
     for prefix, event, value in json_stream.events(file):
         if prefix in ("", *_WRAPPERS) and event == "start_array":
             return f"{prefix}.item".lstrip("."), "list"
-        if prefix in _WRAPPERS and event == "start_map":
+        if prefix in ("statements", "results") and event == "start_map":
             return prefix, "keyed"
         if prefix in ("nodes", "links") and event == "start_array":
             return "", "graph"
         if prefix == "" and event == "map_key" and value.lstrip("-").isdigit():
+            return "", "keyed"
+        if event == "start_map" and prefix.partition(".")[2] in ("enz", "sub", "subj", "obj"):
             return "", "keyed"
         if prefix == "" and event == "end_map":
             return "", "list"
