@@ -107,6 +107,13 @@ class TextClassifier(nn.Module):
             logits = infer(self, examples)
         return logits, {name: peak.cpu().numpy() for name, peak in peaks.items()}
 
+    def scale_logits(self, factor: float) -> None:
+        for parameter in self._head().parameters():
+            parameter.data *= factor
+
+    def _head(self) -> nn.Linear:
+        return [part for part in self.model.modules() if isinstance(part, nn.Linear)][-1]
+
     def _encode(self, batch: Batch, first_only: bool) -> Tensor:
         base, batch = self.model.base_model, self._accepted(batch)
         if self.layout is None:
@@ -133,7 +140,7 @@ class TextClassifier(nn.Module):
         # Near even odds, a probability moves a quarter as fast as the gap between two logits.
         mix = 2 * torch.linalg.solve(ridge, centred.T @ (wanted - shares)).T
 
-        head = [layer for layer in self.model.cpu().modules() if isinstance(layer, nn.Linear)][-1]
+        head = self.cpu()._head()
         head.weight = nn.Parameter(mix @ head.weight.data)
         head.bias = nn.Parameter(mix @ (head.bias.data - mean) + shares.log())
         head.out_features = self.model.config.num_labels = labels

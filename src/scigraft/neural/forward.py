@@ -90,17 +90,9 @@ def _attend(
         context = _dropout(weights, dropped) @ value
     else:
         context = functional.scaled_dot_product_attention(
-            query, key, value, _dense(offsets), dropped, scale=scale
+            query, key, value, offsets.contiguous(), dropped, scale=scale
         )
     return context.transpose(1, 2).flatten(2)
-
-
-def _dense(offsets: Tensor) -> Tensor:
-    """Fused kernels want the keys' axis innermost, with rows that start at multiples of eight."""
-    keys = offsets.shape[-1]
-    if offsets.is_cpu:
-        return offsets.contiguous()
-    return functional.pad(offsets, (0, -keys % 8)).contiguous()[..., :keys]
 
 
 def _add(block: Any, update: Tensor, states: Tensor, dropped: float) -> Tensor:

@@ -1,0 +1,92 @@
+"""A small, fast model, taught by a trained one on unlabelled rows."""
+
+import copy
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from scigraft.errors import ScigraftError
+from scigraft.files import MANIFEST, StrPath, staged
+from scigraft.model import Model, load
+from scigraft.neural.tokens import Text
+from scigraft.progress import log
+from scigraft.settings import configure
+from scigraft.stats.metrics import Integers
+from scigraft.tables import Source, Table
+from scigraft.training import labelled_rows
+
+FEWEST_ROWS = 100
+
+
+class UnvalidatedStudent(Model):
+    """A student that still has its teacher's validation scores. Its folder says so."""
+
+    def save(self, folder: StrPath, overwrite: bool = False) -> None:
+        with staged(folder, overwrite) as draft:
+            super().save(draft)
+            manifest = json.loads((draft / MANIFEST).read_bytes()) | {"validation_of": "teacher"}
+            (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def distill(
+    model: Model | StrPath,
+    source: Source,
+    *,
+    validation: Source | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Model:
+    """Return `model` with a smaller encoder. Its other parts and its calibration stay.
+
+    `source` needs no labels, and should resemble what the student will score. `validation` is
+    labelled rows that the teacher never trained on; without it, the validation scores remain the
+    teacher's. Other keywords are settings, such as `layers`, `rows` (the most to use) and `epochs`.
+    """
+    from scigraft.neural.student import Distilling, start_student, teach
+
+    teacher, configured = load(model), configure(Distilling, settings, owner="distill")
+    fitted: Any = copy.copy(teacher.fitted)
+    if getattr(fitted, "reader", None) is None:
+        raise ScigraftError(f"Only graft and text models can be distilled, not {teacher.method}.")
+    table = teacher.open(source)
+    labelled = None if validation is None else _labelled(teacher, validation)
+    network = start_student(fitted.reader, configured.layers)
+    texts = _sample(teacher, table, configured.rows, seed)
+    log.info("Teaching a student on %s different rows.", f"{len(texts):,}")
+    fitted.reader = teach(network, fitted.reader, texts, configured, seed)
+
+    fields = {**vars(teacher), "fitted": fitted}
+    if labelled is None:
+        return UnvalidatedStudent(**fields)
+    student, (rows, truth) = Model(**fields), labelled
+    return replace(student, held_out=(truth, student.probabilities(rows)))
+
+
+def _labelled(teacher: Model, source: Source) -> tuple[pl.DataFrame, Integers]:
+    table = teacher.open(source)
+    rows = labelled_rows(table, type(teacher.fitted))
+    truth, labels = teacher._positions(rows["label"], table.name)
+    if unknown := labels[len(teacher.labels) :]:
+        raise ScigraftError(f"{table.name} has the label '{unknown[0]}', which the model lacks.")
+    return rows, truth
+
+
+def _sample(teacher: Model, table: Table, most: int, seed: int) -> list[Text]:
+    """What the reader is given for a random sample of rows: shuffled, and each text once."""
+    random, kept = np.random.default_rng(seed), pl.DataFrame()
+    for batch in table.batches(max(most, 4096)):
+        rows, places, _ = teacher.ready(batch.rows)
+        rows = rows.head(places.count())
+        kept = pl.concat([kept, rows.with_columns(draw=random.random(len(rows)))])
+        kept = kept.sort("draw").head(most)
+    fitted: Any = teacher.fitted
+    texts = list(dict.fromkeys(fitted.texts(kept.drop("draw")))) if len(kept) else []
+    if len(texts) < FEWEST_ROWS:
+        raise ScigraftError(
+            f"Distilling needs at least {FEWEST_ROWS} different, complete rows, and does best with "
+            f"tens of thousands, but got {len(texts)} from {table.name}."
+        )
+    return texts
