@@ -68,7 +68,13 @@ class Vocabulary:
         return sparse.csr_array((values, places), shape=(len(bags), len(self.terms)))
 
 
-def regress(features: sparse.csr_array | Floats, y: Integers, labels: int, c: float) -> Floats:
+def regress(
+    features: sparse.csr_array | Floats,
+    y: Integers,
+    labels: int,
+    c: float,
+    row_weights: Floats | None = None,
+) -> Floats:
     """Fit a logistic regression. Return its weights [features + 1, labels], the biases last."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
@@ -84,7 +90,7 @@ def regress(features: sparse.csr_array | Floats, y: Integers, labels: int, c: fl
         threadpool_limits(1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        fitted = LogisticRegression(C=c, solver="newton-cg", tol=1e-4).fit(features, y)
+        fitted = LogisticRegression(C=c, solver="newton-cg", tol=1e-4).fit(features, y, row_weights)
     found = np.vstack([fitted.coef_.T, fitted.intercept_])
     weights[:, present] = np.hstack([-found, found]) / 2 if len(present) == 2 else found
     return weights

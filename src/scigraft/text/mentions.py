@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from scigraft.graph.entities import parse_entity, spell_out
@@ -42,14 +42,23 @@ _ORDINARY = frozenset(
     "its may no not of on or our per protein so than that the their then this to up via was we "
     "were when with".split()
 )
+# Words compare by this many letters where the ending may differ: apoptosis, apoptotic.
+_STEM = 6
 _GENERIC = _ORDINARY | frozenset(
-    "activity complex disease diseases factor family like member negative pathway positive process "
-    "proteins receptor regulation response serum signaling subunit subunits type".split()
+    word[:_STEM]
+    for word in "activity binding complex disease factor family kinase like member negative "
+    "pathway positive process protein receptor regulation response serum signaling subunit "
+    "transcription type".split()
 )
 _QUALIFIER = re.compile(r"(?i)^serum |\s(?:family|complex)$|\s*\([^()]*\)$")
-_MEMBER = re.compile(r"(?:\d+[a-z]?|(?<=\d)[a-z])$")
+# What to cut from a symbol to reach its family or short name: RAB11A, AKT1, p27KIP1.
+_SHORTENINGS = tuple(
+    map(re.compile, (r"(?<=\d)[a-z]$", r"\d+[a-z]?$", r"(?<=^p\d\d)\D.*|(?<=^p\d{3})\D.*"))
+)
 _LIST = re.compile(r"-?\s?\d+[A-Za-z]?(?:(?:\s?/\s?|,? and |,? or |, ?)-?\d+[A-Za-z]?\b)+")
 _ABBREVIATION = re.compile(r"\s?\(([^\W_][\w/-]{1,11})\)")
+_PREFIX = re.compile(r"\b\w-$")
+_SUFFIX = re.compile(r"[ -](?:\d{1,2}|[A-Z])\b")
 _SOFT_EDGE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|[^\W\d]\d|\d[^\W\d]|[a-zA-Z][α-ω]")
 
 
@@ -139,18 +148,30 @@ class _Sentence:
                     spans.append((self.starts[word], listing.end()))
         return spans
 
-    def phrase(self, stems: frozenset[str]) -> list[Span]:
-        """The longest run of words from a longer name, if it has half of the telling ones."""
-        hits = [n for n, word in enumerate(self.folded) if word[:6] in stems]
-        runs: list[list[int]] = []
-        for hit in hits:
-            if runs and hit - runs[-1][-1] <= 2:
-                runs[-1].append(hit)
-            else:
-                runs.append([hit])
-        best = max(runs, key=len, default=[])
-        enough = best and 2 * len({self.folded[n][:6] for n in best}) >= len(stems)
-        return [(self.starts[best[0]], self.ends[best[-1]])] if enough else []
+    def phrase(self, stems: frozenset[str], share: float) -> list[Span]:
+        """The best run of words from a longer name, if it has that share of the telling ones."""
+        telling = {stem for stem in stems if len(stem) > 3 and stem not in _GENERIC}
+        best, span, first = 0, (0, 0), 0
+        for number, stem in enumerate(self.stems):
+            if stem not in stems:
+                first = number + 1
+            elif self.words[first] in _ORDINARY and number == first:
+                first += 1
+            elif self.words[number] not in _ORDINARY:
+                count = len(telling.intersection(self.stems[first : number + 1]))
+                if count > best or (count and span[0] == self.starts[first]):
+                    best, span = count, (self.starts[first], self.ends[number])
+        return [span] if best and best >= share * len(telling) else []
+
+    def widen(self, span: Span) -> Span:
+        """Take in the letter or number that picks a family's member: E-cadherin, Aurora B."""
+        before = _PREFIX.search(self.text, max(span[0] - 3, 0), span[0])
+        after = _SUFFIX.match(self.text, span[1])
+        return before.start() if before else span[0], after.end() if after else span[1]
+
+    @cached_property
+    def stems(self) -> list[str]:
+        return [word[:_STEM] for word in self.folded]
 
 
 @dataclass(frozen=True)
@@ -158,7 +179,7 @@ class _Forms:
     names: tuple[str, ...]
     aliases: tuple[str, ...]
     families: tuple[str, ...]
-    stems: frozenset[str]
+    stems: tuple[frozenset[str], ...]
 
 
 class Matcher:
@@ -199,21 +220,27 @@ class Matcher:
         names = [spelling for e in entities for spelling in (e.name, _QUALIFIER.sub("", e.name))]
         standard = [self._synonyms.standard(parse_entity(name)).name for name in names]
         aliases = [words, *standard, *(a for s in standard for a in self._synonyms.aliases(s))]
+        # Symbols put the Greek letter last and papers often first: synuclein alpha.
+        aliases += [" ".join(a.split()[::-1]) for a in aliases if a.count(" ") == 1]
         own, other = (tuple({*map(_fold, spellings)} - {""}) for spellings in (names, aliases))
-        families = {_MEMBER.sub("", form) for form in own + other if len(form) < 12}
+        families = {cut.sub("", f) for f in own + other if len(f) < 12 for cut in _SHORTENINGS}
         # The initials of a long name are how papers usually write it.
         initials = {
             "".join(word[0] for word in parts).lower()
             for name in names
             if len(parts := _WORD.findall(name)) > 2
         }
-        telling = {word.lower() for word in _WORD.findall(names[-1])} - _GENERIC
+        phrases = [names[-1], *(alias for alias in aliases if alias.count(" ") > 1)][:4]
         return _Forms(
             own,
             tuple(form for form in other if len(form) > 1 and not form.isdigit()),
             tuple(form for form in families | initials if len(form) > 2),
-            frozenset(_fold_word(word)[:6] for word in telling if len(word) > 3),
+            tuple(map(_stems, phrases)),
         )
+
+
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(_fold_word(word)[:_STEM] for word in _WORD.findall(name))
 
 
 def _find(sentence: _Sentence, forms: _Forms, taken: tuple[Span, ...]) -> Mentions:
@@ -221,8 +248,12 @@ def _find(sentence: _Sentence, forms: _Forms, taken: tuple[Span, ...]) -> Mentio
         named, every = sentence.whole(forms.names), forms.names + forms.aliases
         yield named + sentence.whole(forms.aliases), Match.NAME if named else Match.ALIAS
         yield sentence.listed(every) + sentence.inside(every), Match.PART
-        yield sentence.whole(forms.families), Match.RELATIVE
-        yield sentence.phrase(forms.stems), Match.RELATIVE
+        yield list(map(sentence.widen, sentence.whole(forms.families))), Match.RELATIVE
+        yield sentence.phrase(forms.stems[0], 0.5), Match.RELATIVE
+        # An alias is weaker evidence than the name, so one loose word of it is not enough.
+        for stems in forms.stems[1:]:
+            runs = sentence.phrase(stems, 0.7)
+            yield [run for run in runs if " " in sentence.text[slice(*run)]], Match.RELATIVE
 
     for spans, match in attempts():
         if free := [span for span in spans if not _overlaps(span, taken)]:
