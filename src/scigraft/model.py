@@ -139,10 +139,11 @@ class Model:
         )
 
     def evaluate(self, source: Source, *, label: str | None = None) -> Metrics:
-        """Score labelled rows. A label that the model never saw counts as a mistake."""
-        table = self.open(source, label=label)
-        if not table.has("label") and self.label_column and not isinstance(source, Table):
-            table = self.open(source, label=self.label_column)
+        """Score labelled rows. A label that the model never saw counts as a mistake.
+
+        `label` names the column of labels, which by default is the one that training used.
+        """
+        table = self.open(source, label=label or self.label_column)
         if not table.has("label"):
             raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
         given, found, unlabelled = [], [], 0

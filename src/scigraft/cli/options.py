@@ -1,7 +1,9 @@
 """Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -49,3 +51,11 @@ def assignments(items: list[str] | None) -> dict[str, str]:
         if "=" not in item:
             raise ScigraftError(f"Expected NAME=VALUE, but got '{item}'.")
     return dict(item.split("=", 1) for item in items or [])
+
+
+def settings(items: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
+    """Parse --set, whose names go to `function` as keywords beside its own arguments."""
+    chosen = assignments(items)
+    for name in chosen.keys() & inspect.signature(function).parameters.keys():
+        raise ScigraftError(f"There is no setting '{name}'. Look for its own option in --help.")
+    return chosen

@@ -50,7 +50,7 @@ def train(
         base=base,
         label=label,
         seed=seed,
-        **{**settings, **options.assignments(setting)},
+        **{**settings, **options.settings(setting, training.train)},
     )
     if is_main_process():
         model.save(out, overwrite)
@@ -75,6 +75,7 @@ def evaluate(
     from scigraft.tables import scan
 
     opened = load(model)
+    label = label or opened.label_column
     table = scan(files, columns=options.assignments(column), label=label, curations=curations)
     metrics = opened.evaluate(table)
     log.info("%s", table.tally)

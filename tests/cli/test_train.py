@@ -1,0 +1,85 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import scigraft
+from scigraft.methods.lexical import Lexical
+
+HEADER = "source\ttarget\tevidence\tlabel\n"
+
+
+def table(*labels):
+    return HEADER + "".join(f"A\tB\tSentence {n}\t{label}\n" for n, label in enumerate(labels))
+
+
+@pytest.fixture
+def labelled(claims, tmp_path):
+    scigraft.write(scigraft.read(claims), tmp_path / "claims.tsv")
+    return tmp_path / "claims.tsv"
+
+
+def test_train_then_evaluate(cli, labelled, tmp_path):
+    assert cli("train", labelled, "--method", "lexical", "-o", tmp_path / "model").code == 0
+    scores = json.loads(cli("evaluate", tmp_path / "model", labelled, "--json").out)
+    assert list(scores) == "rows accuracy weighted_f1 macro_f1 auroc ece per_label".split()
+    assert (scores["rows"], scores["accuracy"]) == (160, 1)
+
+
+def test_evaluate_uses_the_label_column_of_training(cli, claims, tmp_path):
+    rows = scigraft.read([c | {"species": c["label"], "label": "other"} for c in claims])
+    scigraft.write(rows, file := tmp_path / "claims.tsv")
+    cli("train", file, "--method", "lexical", "--label", "species", "-o", tmp_path / "model")
+    assert json.loads(cli("evaluate", tmp_path / "model", file, "--json").out)["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", [], "empty"),
+        ("source\ttarget\tlabel\nA\tB\tx\n", [], "evidence"),
+        ("source\ttarget\tevidence\nA\tB\tx\n", [], "no label column"),
+        (table("x", "x", "x"), [], "needs two labels"),
+        (table("x", "x", "y"), [], "only one row has the label 'y'"),
+        (table(*"xyxy"), ["--method", "magic"], "no method 'magic'"),
+        (table(*"xyxy"), ["--method", "walks"], "needs a graph"),
+        (table(*"xyxy"), ["--graph", "nowhere"], "does not exist"),
+        (table(*"xyxy"), ["--set", "epoch=2"], "no setting 'epoch'"),
+        (table(*"xyxy"), ["--set", "seed=2"], "no setting 'seed'"),
+        (table(*"xyxy"), ["--set", "batch_size=0"], "at least 1"),
+        (table(*"xyxy"), ["--encoder", "./no/such/encoder"], "Cannot load the encoder"),
+    ],
+)
+def test_bad_input_gets_one_message(cli, tmp_path, text, options, message):
+    (tmp_path / "bad.tsv").write_text(text)
+    ran = cli("train", tmp_path / "bad.tsv", "-o", tmp_path / "model", *options)
+    assert ran.code == 2
+    assert message in ran.err.splitlines()[-1]
+    assert [file.name for file in tmp_path.iterdir()] == ["bad.tsv"]
+
+
+def test_an_interrupted_run_leaves_earlier_output_intact(cli, labelled, tmp_path, monkeypatch):
+    command = ("train", labelled, "--method", "lexical", "-o", tmp_path / "model")
+    cli(*command)
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    assert "--overwrite" in cli(*command).err
+
+    def interrupt(self, folder):
+        (folder / "half.npy").touch()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Lexical, "save", interrupt)
+    assert cli(*command, "--overwrite").code == 130
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_overwrite_spares_a_folder_of_the_user_s_own(cli, labelled, tmp_path):
+    ran = cli("train", labelled, "--method", "lexical", "-o", tmp_path, "--overwrite")
+    assert "did not write" in ran.err
+    assert labelled.exists()
+
+
+def test_the_command_line_starts_without_heavy_libraries():
+    code = "import sys, scigraft.cli; print(*{'torch', 'polars', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
