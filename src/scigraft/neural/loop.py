@@ -75,7 +75,7 @@ class Trainer:
         """
         return self.accelerator.num_processes * (self.accelerator.process_index < len(rows))
 
-    def agreed(self, value: float) -> float:
+    def agreed(self, value: float | Tensor) -> float:
         """The mean over the processes, so that all of them reach the same decision."""
         own = torch.tensor(float(value), device=self.accelerator.device)
         return float(self.accelerator.reduce(own, "mean"))

@@ -32,22 +32,24 @@ class Checkpoints:
     def restore(self, trainer: Trainer) -> float:
         """Put the trainer where this run stopped, if it did. Return the seconds it had trained."""
         if not self._state.exists():
-            return self._start_anew("checkpoints") if any(self.folder.glob("step-*")) else 0.0
+            if any(self.folder.glob("step-*")):
+                self._refuse("the checkpoints of a finished run. Choose another -o")
+            return 0.0
         stored = read_manifest(self._state, HOLDS, FORMAT_VERSION)
         if changed := [name for name in self._run if stored["run"].get(name) != self._run[name]]:
-            return self._start_anew(f"the state (it differs in {', '.join(changed)})")
+            self._refuse(
+                f"an unfinished run that differs in {', '.join(changed)}. Repeat its command to "
+                "resume it"
+            )
+            return 0.0
         with reading_folder(self._state, HOLDS):
             trainer.restore(self._state / "trainer.safetensors")
         log.info("Resuming after step %s.", f"{trainer.step:,}")
         return stored["seconds"]
 
-    def _start_anew(self, found: str) -> float:
+    def _refuse(self, found: str) -> None:
         if not self._overwrite:
-            raise ScigraftError(
-                f"{self.folder} holds {found} of another run. Repeat that run's command to "
-                "resume it, choose another -o, or pass --overwrite to start anew."
-            )
-        return 0.0
+            raise ScigraftError(f"{self.folder} holds {found}, or pass --overwrite to start anew.")
 
     def clear(self) -> None:
         """Remove the state of a finished run. Kept checkpoints stay."""

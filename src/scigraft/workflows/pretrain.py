@@ -1,7 +1,6 @@
 """Pre-training a STonKGs base on unlabelled claims."""
 
 import time
-from collections import defaultdict
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
@@ -34,11 +33,13 @@ from scigraft.settings import configure
 from scigraft.tables import Source, scan
 from scigraft.workflows.checkpoints import Checkpoints
 
-USUAL_STEPS, MOST_EPOCHS = 4000, 10
+USUAL_STEPS, MOST_EPOCHS = 3000, 10
 BATCHES_IN_A_WINDOW = 32
 ROWS_TO_COUNT = 8192
-STEPS_BETWEEN_REPORTS = 25
+STEPS_BETWEEN_TIMINGS = 25
+LOSS_LINES, MOST_STEPS_A_LINE = 20, 200
 
+_HEADS = "heads.safetensors"
 _TITLES = {"words": "masked words", "nodes": "masked nodes", "matching": "text-claim matching"}
 
 
@@ -142,7 +143,7 @@ class _Run:
             BATCHES_IN_A_WINDOW * size, settings.buffer_size, self.steps * size, trainer.seed
         )
         batches = puzzle_batches(self.base, windows, trainer, size, settings.mismatches)
-        recent, status = defaultdict(list), ""
+        report = _LossReport(trainer)
         saved = time.monotonic()
         started = saved - self.seconds
         self._keep_to_time(self.seconds)
@@ -151,17 +152,15 @@ class _Run:
             closing(trainer.run(batches, pretraining_losses)) as run,
         ):
             for losses in run:
-                for task, loss in losses.items():
-                    recent[task].append(loss)
-                if trainer.step % STEPS_BETWEEN_REPORTS == 0:
-                    means = {t: trainer.agreed(sum(v) / len(v)) for t, v in recent.items()}
-                    status = "losses: " + ", ".join(f"{t} {v:.3f}" for t, v in means.items())
-                    recent.clear()
+                advance()
+                report.add(losses)
+                if trainer.step % STEPS_BETWEEN_TIMINGS == 0:
                     self._keep_to_time(trainer.agreed(time.monotonic() - started))
-                advance(status=status)
-                if settings.keep_every and trainer.step % settings.keep_every == 0:
+                keep = settings.keep_every and trainer.step % settings.keep_every == 0
+                if keep:
                     self._write(self.checkpoints.kept(trainer.step), overwrite=True)
-                if is_main_process() and time.monotonic() - saved >= 60 * settings.save_minutes:
+                due = keep or time.monotonic() - saved >= 60 * settings.save_minutes
+                if due and is_main_process():
                     trainer.check_finite()
                     self.checkpoints.save(trainer, time.monotonic() - started)
                     saved = time.monotonic()
@@ -197,7 +196,21 @@ class _Run:
         return result
 
 
-_HEADS = "heads.safetensors"
+class _LossReport:
+    """Logs each task's mean loss since the line before."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer = trainer
+        self._recent: list[dict[str, torch.Tensor]] = []
+
+    def add(self, losses: dict[str, torch.Tensor]) -> None:
+        self._recent.append(losses)
+        trainer, recent, last = self._trainer, self._recent, self._trainer.schedule.steps
+        if len(recent) >= min(last / LOSS_LINES, MOST_STEPS_A_LINE) or trainer.step in (1, last):
+            means = {t: trainer.agreed(sum(r[t] for r in recent) / len(recent)) for t in losses}
+            shown = ", ".join(f"{task} {mean:.3f}" for task, mean in means.items())
+            log.info("Step %s, losses: %s", f"{trainer.step:,}", shown)
+            recent.clear()
 
 
 def _configured(changes: dict[str, Any], earlier: Path | None) -> Pretraining:
