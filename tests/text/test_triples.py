@@ -86,6 +86,7 @@ def test_raw_triples_keep_the_wording(sentence, expected):
             "The drug does not reduce pain but improves sleep.",
             ["drug | not reduce | pain", "drug | improves | sleep"],
         ),
+        ("No tagger can use lexical features.", ["tagger | can not use | lexical features"]),
         ("The drug fails to reduce pain.", ["drug | fails to reduce | pain"]),
         (
             "A number of taggers rely on the quality of the corpus.",
@@ -111,6 +112,8 @@ def test_filtered_triples(sentence, expected):
         "If the tagger uses lexical features, it fails.",
         "There is no evidence that the drug reduces pain.",
         "We did not find that the drug reduces pain.",
+        "Smoking is not the only cause of cancer.",
+        "The tagger does not re-use lexical features.",
         "Few parsers handle long sentences.",
         "The encoder maps words to vectors.",
         "The training takes more than 20 hours.",
@@ -143,7 +146,7 @@ def test_universal_dependencies_as_scispacy_writes_them(described, expected):
 
 def test_events_are_verbs_with_their_chunks_and_main_clauses_come_first():
     sentence = "Although the data is noisy, our parser finds errors and corrects them."
-    events = find_events(sentence, load_parser(DEFAULT_PARSER).parse([sentence])[0])
+    events = find_events(sentence, *load_parser(DEFAULT_PARSER).parse([sentence]))
     texts = ["our parser finds errors", "our parser corrects them", "the data is noisy"]
     assert [event.text for event in events] == texts
     assert [" ".join(sentence[a:b] for a, b in event.spans) for event in events] == texts

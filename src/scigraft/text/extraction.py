@@ -12,9 +12,6 @@ from scigraft.text.triples import raw_triples
 
 TRIPLE_COLUMNS = dict.fromkeys(("source", "relation", "target", "evidence", "paper"), pl.String)
 
-# Trees take a hundred times the memory of their text, so few are held at once.
-SENTENCES_AT_ONCE = 256
-
 
 @dataclass(frozen=True)
 class Extracted:
@@ -36,17 +33,15 @@ def extract_batch(
     counts: Counter[str] = Counter()
     entities: Counter[str] = Counter()
     sentences, found = _sentences(rows, counts), []
-    for start in range(0, len(sentences), SENTENCES_AT_ONCE):
-        part = sentences[start : start + SENTENCES_AT_ONCE]
-        trees = load_parser(parser).parse([without_citations(sentence) for sentence, _ in part])
-        for origin, words in zip(part, trees, strict=True):
-            if words is None:
-                counts["failed"] += 1
-            elif raw:
-                found += [(*triple, *origin) for triple in raw_triples(words)]
-            elif triples := filtered_triples(words):
-                found += [(*triple, *origin) for triple in triples if all(triple)]
-                entities.update({name.lower() for t in triples for name in (t.source, t.target)})
+    trees = load_parser(parser).parse([without_citations(sentence) for sentence, _ in sentences])
+    for origin, words in zip(sentences, trees, strict=True):
+        if words is None:
+            counts["failed"] += 1
+        elif raw:
+            found += [(*triple, *origin) for triple in raw_triples(words)]
+        elif triples := filtered_triples(words):
+            found += [(*triple, *origin) for triple in triples if all(triple)]
+            entities.update({name.lower() for t in triples for name in (t.source, t.target)})
     return Extracted(pl.DataFrame(found, TRIPLE_COLUMNS, orient="row"), entities, counts)
 
 

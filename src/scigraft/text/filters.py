@@ -39,7 +39,7 @@ def _relation(clause: Clause) -> str:
         for word in predicate
     ]
     if _is_denied(clause.subject) or _is_denied(clause.object):
-        kept.insert(0, "not")
+        kept.insert(1 if predicate and predicate[0].tag == "MD" else 0, "not")
     return " ".join(kept).replace("ca not", "can not").replace("wo not", "will not") or "is"
 
 

@@ -17,6 +17,7 @@ FUNCTION_WORDS = STOP_WORDS | _words(
     might of in on at to for from by with as into and or but than which who what when where"""
 )
 NEGATIONS = _words("not n't n’t never no neither nor hardly rarely seldom")
+CONDITIONS = _words("if unless whether when whenever where")
 DOUBTS = NEGATIONS | _words(
     "doubt doubtful deny denies denied refute refutes refuted unlikely false fail fails failed"
 )
@@ -25,6 +26,9 @@ IDLE_ADVERBS = _words(
     """also then thus therefore hence first further furthermore however still now simply just
     finally instead actually already indeed really"""
 )
+
+# After a noun these are often no verb of its own: "the test set for", "sorted words based on".
+FALSE_PARTICIPLES = _words("based compared followed given set")
 
 # "Most of the tasks" and "a number of tasks" are about tasks, but "the number of tasks" is not.
 QUANTITIES = _words("all any both each many most none one several some")

@@ -53,7 +53,7 @@ def _is_affirmed(verb: Word) -> bool:
     """Rule out "if A binds B", "we did not find that A binds B" and the like."""
     verb = verb.first_conjunct
     mark = verb.child("mark")
-    if mark and mark.lower in ("if", "whether", "unless"):
+    if any(word.lower in lexicon.CONDITIONS for word in verb.children):
         return False
     if verb.dep != "ccomp" and not (mark and mark.lower == "that"):
         return True
@@ -95,8 +95,7 @@ def _describes(verb: Word, noun: Word, words: list[Word]) -> bool:
         return False
     if not pronoun and (verb.tag != "VBN" or verb.child("dobj", "xcomp")):
         return False
-    # "The training set for ..."
-    if verb.lower == "set" and not pronoun:
+    if verb.lower in lexicon.FALSE_PARTICIPLES and not pronoun:
         return False
     holder = noun.first_conjunct
     if holder.dep == "pobj" and words[holder.head.index - 1].is_noun:
@@ -113,7 +112,10 @@ def _precedes_object(clause: Clause, verb: Word, words: list[Word]) -> bool:
     # "Makes the task easier" is not "makes the task".
     if any(w.dep in _SECOND_COMPLEMENTS and w.index > verb.index for w in clause.details):
         return False
-    if first.dep == "dobj" and _has_destination(first):
+    if first.dep == "dobj" and (_has_destination(first) or verb.child("auxpass")):
+        return False
+    # "Takes as input ..."
+    if last.lower == "as" and first.tag == "NN" and not first.child("det"):
         return False
     # What a verb follows at once is that verb's subject.
     is_main = verb.dep not in ("acl", "relcl")
@@ -121,6 +123,12 @@ def _precedes_object(clause: Clause, verb: Word, words: list[Word]) -> bool:
     if is_main and any(word.tag in _FINITE for word in after):
         return False
     if any(not word.text.isalpha() and word.dep != "neg" for word in clause.predicate):
+        return False
+    # The verb is the tail of a word, as in "re-use".
+    if words[verb.index - 1].text == "-":
+        return False
+    # "Is not the only cause" does not deny the cause.
+    if verb.child("neg") and any(word.lower in ("only", "sole") for word in first.children):
         return False
     # "The aim is to parse text" is not about the aim.
     if verb.lower in ("is", "are", "was", "were", "be") and verb.child("xcomp"):
