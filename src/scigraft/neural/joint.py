@@ -212,12 +212,13 @@ class Prediction(nn.Module):
         self.bias = nn.Parameter(torch.zeros(count))
 
     def forward(self, states: Tensor) -> Tensor:
-        states, weight, bias = self.transform(states), self.weight, self.bias
+        weight: Tensor = self.weight
+        bias: Tensor = self.bias
         # A GPU's fast matrix kernels need a multiple of eight columns.
         if spare := -len(bias) % 8 * states.is_cuda:
             weight = nn.functional.pad(weight, (0, 0, 0, spare))
             bias = nn.functional.pad(bias, (0, spare), value=-torch.inf)
-        return linear(states, weight, bias)
+        return linear(self.transform(states), weight, bias)
 
 
 class JointPretrainer(nn.Module):

@@ -57,7 +57,7 @@ class Trainer:
         self.accelerator = start_accelerator()
         network.to(self.accelerator.device)
         self._trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in self._trained.values() if p.ndim > 1]},
             {"params": [p for p in self._trained.values() if p.ndim <= 1], "weight_decay": 0.0},
         ]

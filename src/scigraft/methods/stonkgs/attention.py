@@ -60,5 +60,5 @@ def _words(sentence: str, encoding: Encoding) -> tuple[list[str], NDArray[np.boo
     """The words as the sentence writes them, and which tokens make each, [words, tokens]."""
     owners = np.array([-1 if word is None else word for word in encoding.word_ids])
     numbers = np.unique(owners[owners >= 0])
-    words = [sentence[slice(*encoding.word_to_chars(word))].strip() for word in numbers.tolist()]
-    return words, numbers[:, None] == owners
+    pieces, offsets = numbers[:, None] == owners, np.array(encoding.offsets)
+    return [sentence[offsets[of].min() : offsets[of].max()].strip() for of in pieces], pieces

@@ -136,7 +136,8 @@ def measure(
 ) -> dict[str, Score]:
     """Score each task. Matching sees each sentence unmasked, once rightly paired and once not."""
     claims, random, device = base.encode(rows), np.random.default_rng(0), hardware.device()
-    others, answers = partners(rows, claims, random), defaultdict(list)
+    others = partners(rows, claims, random)
+    answers: dict[str, list[tuple[int, int]]] = defaultdict(list)
     network.to(device).eval()
     for chosen in scoring_batches(base.examples(claims).lengths, 2_048):
         puzzles = Puzzles(base, claims, chosen, np.full(len(chosen), NO_PARTNER), random)
@@ -148,12 +149,12 @@ def measure(
             answers[task] += zip(guesses[hidden], wanted[task][hidden], strict=True)
 
         paired = chosen[others[chosen] != NO_PARTNER]
-        for truth, owners in enumerate(
-            (others[paired], paired) if matching and len(paired) else ()
-        ):
+        if not matching or not len(paired):
+            continue
+        for truth, owners in enumerate([others[paired], paired]):
             batch = base.batch(claims, *claims.words(paired), claims.nodes[owners])
-            logits_of_pairs = network.heads["matching"](network.joint(**to_device(batch, device)))
-            answers["matching"] += [(guess, truth) for guess in logits_of_pairs.argmax(1).tolist()]
+            found = network.heads["matching"](network.joint(**to_device(batch, device)))
+            answers["matching"] += [(guess, truth) for guess in found.argmax(1).tolist()]
     return {task: _score(*np.array(answers[task]).T) for task in TASKS if answers[task]}
 
 
