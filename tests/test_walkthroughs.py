@@ -78,8 +78,8 @@ def test_for_researchers(follow):
     )
     for name, numbers in {"background": range(2, 5), "papers": range(10, 19)}.items():
         write_lines(f"{name}.jsonl", [{"id": f"p{n}", "text": text.format(n)} for n in numbers])
-    write_lines("new.jsonl", [{"sentence1": "The parser needs data.", "sentence2": "it is slow."}])
+    write_lines("new.jsonl", [{"sentence1": "The tagger uses data.", "sentence2": "it is slow."}])
 
     comparison = follow("researchers.md")
-    assert '["parser", "needs", "treebank"]' in read_raw("explained.jsonl")["triples"][0]
+    assert '["tagger", "uses", "features"]' in read_raw("explained.jsonl")["triples"][0]
     assert "eki" in comparison.out

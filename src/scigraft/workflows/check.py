@@ -103,7 +103,7 @@ def checking_model(
             log.warning("%s", error)
 
     check_destination(folder, overwrite=True)
-    log.info("Training a model, which later runs on the same data will reuse.")
+    log.info("Training a model, once. Its encoder is downloaded if it is not on this machine.")
     known = _with_aliases(own_graph, names) if own_graph else _graph_of(rows, names)
     model = train(rows, graph=known, method="graft", encoder=encoder)
     model.save(folder, overwrite=True)
@@ -134,7 +134,7 @@ def _curated_rows(table: Table) -> pl.DataFrame:
         for name in ("label", "tag")
     )
     # A tag refines a label, but does not overrule it.
-    refines = (label == "") | ((label == INCORRECT) & (label_of_tag(tag) == INCORRECT))
+    refines = (label == "") | (label.is_in([INCORRECT, OTHER]) & (label_of_tag(tag) == INCORRECT))
     parts = [pl.DataFrame(schema=dict.fromkeys(_LEARNED, pl.String))]
     for batch in table.batches():
         tags = column_text(batch.given["tag"]) if "tag" in batch.given else pl.lit("")

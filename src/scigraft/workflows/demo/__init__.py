@@ -3,6 +3,7 @@
 import shutil
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +17,7 @@ from scigraft.workflows.review import review
 
 FORMAT_VERSION = 1
 EXAMPLE = Path(str(files(__name__) / "example"))
-SETTINGS = {"epochs": 5, "batch_size": 16}
+SETTINGS: dict[str, Any] = {"epochs": 5, "batch_size": 16}
 
 
 def demo(
@@ -44,5 +45,9 @@ def _is_untouched_demo(folder: Path) -> bool:
         written = {*read_manifest(folder, "demo", FORMAT_VERSION)["files"], MANIFEST}
     except ScigraftError:
         return False
-    present = (file for file in folder.rglob("*") if file.is_file() and file.name[0] != ".")
-    return all(file.relative_to(folder).as_posix() in written for file in present)
+    finished = (folder / MANIFEST).stat().st_mtime
+    return all(
+        file.relative_to(folder).as_posix() in written and file.stat().st_mtime <= finished
+        for file in folder.rglob("*")
+        if file.is_file() and file.name != ".DS_Store"
+    )
