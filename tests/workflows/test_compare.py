@@ -12,6 +12,7 @@ from scigraft import Graph, ScigraftError
 from scigraft.graph.vectors import VectorSettings, embed_graph
 from scigraft.workflows.compare import compare
 from scigraft.workflows.compare.design import Design
+from scigraft.workflows.pretrain import pretrain
 
 FAMILIES = {family: [f"{family.upper()}{n}" for n in range(100)] for family in ("kin", "rec")}
 
@@ -181,7 +182,7 @@ def test_splitting_by_rows_leaks_papers_as_the_published_protocol_did(claims, tm
     by_papers, by_rows = (quick(rows, tmp_path, split=s, folds=5) for s in ("papers", "rows"))
     assert by_papers.subsets["all rows"].scores["lexical"].accuracy < 0.7
     assert np.mean(by_rows.entries["lexical"].weighted_f1_by_fold) > 0.85
-    assert by_rows.subsets["all rows"].papers == 40
+    assert by_rows.subsets["all rows"].groups == 40
     training, test = Design.of(rows, split="rows").fold(0)
     assert (len(training), len(test), set(training["paper"])) == (128, 32, {""})
 
@@ -223,3 +224,15 @@ def test_the_command_writes_a_table_json_and_an_inert_page(claims, cli, tmp_path
     assert "&lt;script&gt;" in page
     assert "(the rest)" in page
     assert not any(text in page for text in ("<script", "src=", "href=", "url("))
+
+
+def test_a_base_is_keyed_by_its_contents_and_qualifies_the_verdict(claims, tiny_encoder, tmp_path):
+    graph, base, out = Graph.build(claims[:60]), tmp_path / "base", tmp_path / "out"
+    options = {"test": claims[120:], "graph": graph, "base": base, "epochs": 1}
+    for seed, controls in enumerate(["none", "shuffled"]):
+        small = {"encoder": tiny_encoder, "steps": 2, "width": 16, "overwrite": True}
+        pretrain(claims[:60], graph=graph, out=base, seed=seed, **small)
+        result = quick(claims[60:120], out, "stonkgs", controls=controls, **options)
+    assert len(cells(out)) == 3
+    assert result.verdict.startswith("Beyond pre-training, the graph")
+    assert "shuffles only the walks" in result.cautions[0]

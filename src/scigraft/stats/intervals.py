@@ -100,7 +100,8 @@ def measure_draws(
     f1 = 2 * right / np.maximum(actual + predicted, 1)
     confidence = probabilities.max(axis=1)
     bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    areas = np.ma.masked_invalid([area(label) for label in np.unique(truth)])
+    # Two labels have the same area.
+    areas = np.ma.masked_invalid([area(n) for n in ([1] if labels == 2 else np.unique(truth))])
     return {
         "weighted_f1": (f1 * actual).sum(0) / rows,
         "macro_f1": f1.sum(0) / (actual + predicted > 0).sum(0),

@@ -82,7 +82,7 @@ def _digest(*parts: object) -> str:
 def _graph_digest(graph: Graph) -> str:
     tables = graph.nodes, graph.relations.to_frame(), graph.papers.to_frame(), graph.synonyms.table
     return _digest(
-        hashlib.sha256(np.ascontiguousarray(graph.edges).view(np.uint8)).hexdigest(),
+        hashlib.sha256(np.ascontiguousarray(graph.edges).view(np.uint8).data).hexdigest(),
         [table.write_csv() for table in tables],
         {name: asdict(settings) for name, settings in chosen_vectors(graph).items()},
     )

@@ -118,8 +118,14 @@ def _train_cell(
     if variant.method in SHORTCUTS:
         found = shortcut(variant.method, training, design.codes(training), test, len(labels))
         return Cell(found, 0.0, perf_counter() - started)
-    recipe = {"method": variant.method, "graph": graph, "base": variant.base, "seed": seed}
-    model = train(training, **(variant.settings | recipe))
+    model = train(
+        training,
+        method=variant.method,
+        graph=graph,
+        base=variant.base,
+        seed=seed,
+        **variant.settings,
+    )
     trained = perf_counter()
     unlabelled = test.with_columns(label=np.full(len(test), ""))
     scored = [model.probabilities(rows) for rows in unlabelled.iter_slices(ROWS_AT_ONCE)]

@@ -33,10 +33,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Subset:
-    """The results on some of the tested rows. Papers that share a sentence count as one."""
+    """The results on some of the tested rows. A group shares a paper or a sentence."""
 
     rows: int
-    papers: int
+    groups: int
     scores: dict[str, Metrics]
     differences: list[Difference]
 
@@ -112,8 +112,8 @@ def measure_subsets(
             )
             for name, against in contrasts
         ]
-        papers = len(np.unique(groups[mask]))
-        subsets[subset] = Subset(int(mask.sum()), papers, scores, differences)
+        count = len(np.unique(groups[mask]))
+        subsets[subset] = Subset(int(mask.sum()), count, scores, differences)
     return subsets
 
 
