@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,9 @@ from scigraft.stats.pooling import check_grouping, pool_statements
 from scigraft.stats.precision import confidence_threshold
 from scigraft.tables import Batch, Kind, Source, Table, scan
 from scigraft.tables.sentences import clean_text, text_columns
+
+if TYPE_CHECKING:
+    from scigraft.methods.stonkgs.attention import Attention
 
 FORMAT_VERSION = 1
 UNKNOWN = "unknown"
@@ -98,14 +101,7 @@ class Model:
     ) -> pl.DataFrame:
         """`predict` for one batch of a table from `open`."""
         scores = self.score(batch.rows, precision=precision, explain=explain)
-        # Scoring a scored file keeps both sets of scores.
-        given = batch.given
-        for name in set(scores.columns) & set(given.columns):
-            earlier = name
-            while earlier in given.columns:
-                earlier = f"previous_{earlier}"
-            given = given.rename({name: earlier})
-        return given.hstack(scores)
+        return beside(batch.given, scores)
 
     def score(
         self, rows: pl.DataFrame, *, precision: float | None = None, explain: bool = False
@@ -179,6 +175,14 @@ class Model:
         vectors = self.fitted.embed(ready)[places.fill_null(0).to_numpy()]
         vectors[places.is_null().to_numpy()] = np.nan
         return vectors
+
+    def attention(self, source: Source) -> list["Attention | None"]:
+        """For `stonkgs`: the attention between each row's words and nodes, where it can be read."""
+        if not hasattr(self.fitted, "attention"):
+            raise ScigraftError(f"Only stonkgs attends to nodes, and this model is {self.method}.")
+        ready, places, _ = self.ready(self.open(source).collect())
+        found = self.fitted.attention(ready)
+        return [None if place is None else found[place] for place in places]
 
     def open(self, source: Source, *, label: str | None = None) -> Table:
         """Open input, and check that it is of the kind that the model was trained on."""
@@ -255,6 +259,15 @@ def obstacles(rows: pl.DataFrame, method: type[Method]) -> pl.Series:
     needed += text_columns(rows) if method.needs_text else []
     lacks = [pl.when(pl.col(name) == "").then(pl.lit(f"no {name}")) for name in needed]
     return rows.select(pl.concat_str(lacks, separator="; ", ignore_nulls=True)).to_series()
+
+
+def beside(given: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
+    """Both frames' columns. Scores already in `given` are kept, as previous_<name>."""
+    while clashes := [name for name in scores.columns if name in given.columns]:
+        given = given.rename(
+            lambda name: f"previous_{name}" if name.rpartition("previous_")[2] in clashes else name
+        )
+    return given.hstack(scores)
 
 
 def _lead(logits: Floats, probabilities: Floats) -> Floats:
