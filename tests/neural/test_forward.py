@@ -48,6 +48,18 @@ def test_dropout_is_seeded_and_as_strong_as_that_of_transformers(random_model):
     assert (ours.mean(0) - theirs.mean(0)).abs().mean() < 0.07
 
 
+def test_recomputing_a_large_batch_changes_no_gradient(random_model, monkeypatch):
+    network, batch = TextClassifier(random_model).train(), batch_for(random_model, [21, 9])
+
+    def gradients():
+        torch.manual_seed(1)
+        return torch.autograd.grad(network(**batch).sum(), list(network.parameters()))
+
+    expected = gradients()
+    monkeypatch.setattr("scigraft.neural.forward.MOST_TOKENS_REMEMBERED", 10)
+    torch.testing.assert_close(gradients(), expected)
+
+
 def test_distances_fall_in_the_buckets_of_the_published_deberta():
     config = {"position_buckets": 256, "max_relative_positions": -1, "max_position_embeddings": 512}
     buckets = make_log_bucket_position(torch.arange(511, -513, -1), 256, 512)

@@ -4,15 +4,20 @@ It gives Transformers' results with less work: one projection for queries, keys 
 the distances that a batch holds, and the last layer for [CLS] alone when the rest is not wanted.
 """
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.checkpoint import checkpoint
 
 from scigraft.neural.layout import Layout, distance_rows
 
+# One long sentence would set the peak memory of a whole training run on a laptop, so batches
+# larger than this compute each layer again for the gradients.
+MOST_TOKENS_REMEMBERED = 3072
 # cuDNN's attention is left out, because it compiles anew for every length.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Low enough to hide padding, and finite in half precision.
@@ -34,21 +39,27 @@ def encode(
     # With distances, a score is the sum of three products.
     scale = (config.hidden_size // heads * (3 if layout.relative else 1)) ** -0.5
 
+    def step(layer: Any, states: Tensor, first_only: bool) -> Tensor:
+        parts = [getattr(layer.attention.self, name) for name in layout.projections]
+        weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+        query, key, value = _by_head(functional.linear(states, weight, bias), heads)
+        if first_only:
+            states, query = states[:, :1], query[:, :, :1]
+        offsets = padding.to(query.dtype)
+        if distances is not None:
+            projected = functional.linear(_dropout(distances, dropped), weight, bias) * scale
+            offsets = _distance_scores(query, key, _by_head(projected, heads)) + offsets
+        context = _attend(query, key, value, offsets, scale, unattended)
+        states = _add(layer.attention.output, context, states, dropped)
+        return _add(
+            layer.output, functional.gelu(layer.intermediate.dense(states)), states, dropped
+        )
+
+    recompute = base.training and states.is_cpu and mask.numel() > MOST_TOKENS_REMEMBERED
+    run = partial(checkpoint, step, use_reentrant=False) if recompute else step
     with sdpa_kernel(_KERNELS):
         for layer in layers:
-            parts = [getattr(layer.attention.self, name) for name in layout.projections]
-            weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-            query, key, value = _by_head(functional.linear(states, weight, bias), heads)
-            if first_only and layer is layers[-1]:
-                states, query = states[:, :1], query[:, :, :1]
-            offsets = padding = padding.to(query.dtype)
-            if distances is not None:
-                projected = functional.linear(_dropout(distances, dropped), weight, bias) * scale
-                offsets = _distance_scores(query, key, _by_head(projected, heads)) + padding
-            context = _attend(query, key, value, offsets, scale, unattended)
-            states = _add(layer.attention.output, context, states, dropped)
-            expanded = functional.gelu(layer.intermediate.dense(states))
-            states = _add(layer.output, expanded, states, dropped)
+            states = run(layer, states, first_only and layer is layers[-1])
     return states
 
 
