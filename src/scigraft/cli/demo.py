@@ -23,6 +23,6 @@ def demo(
     for verdict, claims in ends.items():
         typer.echo(f"\nMost likely {verdict}, with the chance of being correct:")
         for row in claims.head(SHOWN_AT_EACH_END).iter_rows(named=True):
-            claim = "  {p_correct:.2f}  {source} {relation} {target}\n        {evidence}"
+            claim = "  {p_correct:.3f}  {source} {relation} {target}\n         {evidence}"
             typer.echo(claim.format_map(row))
     log.info("\nWrote %s. Open %s in a browser to review the claims.", out, out / "review.html")
