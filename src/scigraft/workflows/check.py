@@ -12,7 +12,7 @@ from scigraft.files import StrPath, check_destination
 from scigraft.graph import Graph
 from scigraft.graph.resolver import ALIAS_SCHEMA, Synonyms
 from scigraft.graph.store import FORMAT_VERSION as GRAPH_VERSION
-from scigraft.model import FORMAT_VERSION, Model, load
+from scigraft.model import FORMAT_VERSION, Model, beside, load
 from scigraft.progress import log, progress
 from scigraft.tables import Source, Table, label_of_tag, read_aliases, scan, writer
 from scigraft.tables.cells import column_text
@@ -60,7 +60,7 @@ def check(
                 found = scores.select(
                     "p_correct", likeliest_error(model).alias("likeliest_error"), "notes"
                 )
-                output.write(_beside(batch.given, found))
+                output.write(beside(batch.given, found))
                 doubted += int((found["p_correct"] < 0.5).sum())
                 if queue:
                     queue.add(batch, scores)
@@ -109,15 +109,6 @@ def checking_model(
     model.save(folder, overwrite=True)
     log.info("Validation, %s.\nSaved the model in %s", model.validation, folder)
     return model
-
-
-def _beside(given: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-    """Both frames' columns. The input's own give way under a new name, as in `predict`."""
-    while clashes := [name for name in found.columns if name in given.columns]:
-        given = given.rename(
-            lambda n: f"previous_{n}" if n.rpartition("previous_")[2] in clashes else n
-        )
-    return given.hstack(found)
 
 
 def _claims(source: Source) -> Table:
