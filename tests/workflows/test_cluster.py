@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 
 import scigraft
 from scigraft.workflows import cluster, scoring
-from scigraft.workflows.cluster import ray_mapper
+from scigraft.workflows.cluster import carried, ray_mapper
 from scigraft.workflows.scoring import predict_file
 
 ray = pytest.importorskip("ray")
@@ -31,10 +32,8 @@ def model(claims, tmp_path_factory):
 def test_the_local_cluster_listens_on_loopback_alone_and_has_no_dashboard(on_cluster):
     assert list(on_cluster(abs, [-1, 2])) == [1, 2]
     processes = psutil.Process().children(recursive=True)
-    sockets = [socket for process in processes for socket in process.net_connections()]
-    hosts = {
-        address.ip for socket in sockets for address in (socket.laddr, socket.raddr) if address
-    }
+    sockets = [each for process in processes for each in process.net_connections()]
+    hosts = {address.ip for each in sockets for address in (each.laddr, each.raddr) if address}
     assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not any("dashboard.py" in " ".join(process.cmdline()) for process in processes)
 
@@ -66,6 +65,24 @@ def test_the_command_joins_a_running_cluster(on_cluster, model, claims, tmp_path
     ran = subprocess.run([sys.executable, "-m", "scigraft", *arguments], capture_output=True)
     assert ran.stdout == (tmp_path / "alone.tsv").read_bytes()
     assert ran.stderr.startswith(b"Read 160 rows")
+
+
+def test_a_wrong_address_is_refused_at_once(model, claims, tmp_path):
+    scigraft.write(pl.DataFrame(claims), tmp_path / "in.tsv")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        arguments = ["predict", model, tmp_path / "in.tsv", "--ray", address]
+        ran = subprocess.run([sys.executable, "-m", "scigraft", *arguments], capture_output=True)
+    assert (ran.returncode, ran.stdout) == (2, b"")
+    assert ran.stderr.startswith(b"Error: Cannot join a Ray cluster")
+
+
+def test_files_reach_a_worker_and_are_removed_afterwards(on_cluster):
+    with carried({"inner/file": b"weights"}) as unpack:
+        (folder,) = on_cluster(lambda _: unpack(), [None])
+        assert (folder / "inner" / "file").read_bytes() == b"weights"
+    assert not folder.parent.exists()
 
 
 def test_a_workers_error_arrives_as_it_was_raised(on_cluster):

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -18,13 +18,14 @@ from scigraft.model import FORMAT_VERSION, Model, load
 from scigraft.progress import progress
 from scigraft.tables import COLUMNS, Batch, Source, Table
 from scigraft.tables.cells import as_text
-from scigraft.workflows.cluster import ray_mapper
+from scigraft.workflows.cluster import carried, ray_mapper
 from scigraft.workflows.resume import Checkpoint, checkpointed
 
 # Enough rows to sort into even lengths, and few enough that a kill costs under a minute.
 BATCH_ROWS = 2048
 
-Step = Callable[[Model, Batch], pl.DataFrame]
+# Takes a model and a batch. Its keywords are the job's options.
+Step = partial[pl.DataFrame]
 
 
 @dataclass
@@ -43,7 +44,7 @@ class BatchJob:
 
     @contextmanager
     def results(
-        self, task: str, step: "partial[pl.DataFrame]", size: int, ray: str | None
+        self, task: str, step: Step, size: int, ray: str | None
     ) -> Iterator[Iterator[pl.DataFrame]]:
         """Check the options and the whole input, then yield the step's result for each batch."""
         blank = step(self.model, _no_rows(self.table))
@@ -57,8 +58,9 @@ class BatchJob:
             batches = _unchanged(self.table, size, digests, done)
             fresh: Iterator[pl.DataFrame]
             if ray:
-                portable = _Portable(_model_files(self.folder, Path.read_bytes), step)
-                fresh = stack.enter_context(ray_mapper(ray, gpus=True))(portable, batches)
+                mapper = stack.enter_context(ray_mapper(ray, gpus=True))
+                unpack = stack.enter_context(carried(_model_files(self.folder, Path.read_bytes)))
+                fresh = mapper(_OnWorker(unpack, step), batches)
             else:
                 fresh = (step(self.model, batch) for batch in batches)
             advance = stack.enter_context(progress(task, self.rows - self.resumed))
@@ -84,9 +86,7 @@ class BatchJob:
                 advance(len(batch))
         return digests
 
-    def _describe(
-        self, task: str, step: "partial[pl.DataFrame]", digests: Sequence[bytes]
-    ) -> dict[str, str]:
+    def _describe(self, task: str, step: Step, digests: Sequence[bytes]) -> dict[str, str]:
         job = {
             "input": hashlib.sha256(b"".join(digests)).hexdigest(),
             "options": f"{task} {step.keywords}",
@@ -117,21 +117,17 @@ def batch_job(
         yield BatchJob(opened, folder, opened.open(source), checkpoint)
 
 
-class _Portable:
-    """A step that carries its model's files, for workers that share no disk."""
+class _OnWorker:
+    """A step that loads its model once, on the worker where it is first called."""
 
-    def __init__(self, files: dict[str, bytes], step: Step) -> None:
-        self.files, self.step = files, step
-        self.model: Model | None = None
+    def __init__(self, unpack: Callable[[], Path], step: Step) -> None:
+        self.unpack, self.step = unpack, step
+
+    @cached_property
+    def model(self) -> Model:
+        return load(self.unpack())
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
-        if self.model is None:
-            self.folder = tempfile.TemporaryDirectory(prefix="scigraft-")
-            for name, data in self.files.items():
-                path = Path(self.folder.name, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
-            self.model, self.files = load(self.folder.name), {}
         return self.step(self.model, batch)
 
 

@@ -3,13 +3,18 @@
 import logging
 import os
 import pickle
+import shutil
+import socket
+import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from scigraft.errors import ScigraftError, require
 
@@ -18,6 +23,7 @@ Mapper = Callable[[Work, Iterable[Any]], Iterator[Any]]
 
 # Batches go out in rounds, so that memory follows the cluster's size and not the input's.
 BATCHES_PER_WORKER = 16
+PATIENCE_SECONDS = 10
 
 # On a worker: the work of the job in hand, which keeps its model loaded between batches.
 _loaded: dict[str, Work] = {}
@@ -45,12 +51,51 @@ def ray_mapper(address: str, *, gpus: bool = False) -> Iterator[Mapper]:
         yield partial(_map, gpus=gpus)
 
 
+@contextmanager
+def carried(files: Mapping[str, bytes]) -> Iterator[Callable[[], Path]]:
+    """Within `ray_mapper`, yield a function that writes these files to a worker's own disk."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    name = f"scigraft-{uuid.uuid4().hex}"
+    try:
+        yield partial(_unpack, name, ray.put(files))
+    finally:
+        # Ray kills its workers, so they cannot clear up after themselves.
+        remove = ray.remote(num_cpus=0)(_remove)
+        nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+        places = [NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes]
+        tasks = [remove.options(scheduling_strategy=place).remote(name) for place in places]
+        ray.wait(tasks, num_returns=len(tasks), timeout=PATIENCE_SECONDS)
+
+
+def _unpack(name: str, files: Any) -> Path:
+    import ray
+
+    (parent := Path(tempfile.gettempdir(), name)).mkdir(0o700, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    for file, data in ray.get(files).items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_bytes(data)
+    return folder
+
+
+def _remove(name: str) -> None:
+    shutil.rmtree(Path(tempfile.gettempdir(), name), ignore_errors=True)
+
+
 def _connect(address: str) -> None:
     import ray
 
     try:
+        if address != "auto":
+            place = urlsplit(f"//{address}")
+            if not place.port:
+                raise ValueError("give HOST:PORT, 'auto' or 'local'.")
+            # Ray itself would retry a wrong address for many minutes.
+            socket.create_connection((place.hostname, place.port), PATIENCE_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise ScigraftError(f"Cannot join a Ray cluster at {address}: {error}") from error
 
 

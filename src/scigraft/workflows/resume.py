@@ -96,6 +96,11 @@ def checkpointed(out: StrPath, *, overwrite: bool, resume: bool) -> Iterator[Che
                 "Pass --resume to finish it, or --overwrite to start again."
             )
         overwrite = overwrite or checkpoint.wrote_destination()
+        if resume and not (overwrite or len(checkpoint)) and checkpoint.destination.exists():
+            raise ScigraftError(
+                f"There is nothing to resume: {out} already exists, and a run's output appears "
+                "only when it is whole. Pass --overwrite to replace it."
+            )
         check_destination(out, overwrite)
         checkpoint.discard_draft()
         checkpoint.draft.parent.mkdir()
