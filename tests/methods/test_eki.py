@@ -127,3 +127,17 @@ def test_spans_map_to_their_tokens_even_after_truncation(kind, tiny_encoder):
     tokenizer.enable_truncation(len(whole) - lost, strategy="only_second")
     assert spelled(1, "cells", "make protein") == "cellsmake"
     assert spelled(1, "protein") == ""
+
+
+def test_int8_gives_the_scores_of_full_precision(claims, tiny_encoder, tmp_path, monkeypatch):
+    graph = scigraft.Graph.build(claims)
+    settings = {**QUICK, "epochs": 8}
+    trained = scigraft.train(claims, graph=graph, method="eki", encoder=tiny_encoder, **settings)
+    trained.save(tmp_path / "model")
+    rounded = scigraft.load(tmp_path / "model").fitted
+    rows = scigraft.read(claims[:40])
+    logits = rounded.score(rows).logits
+    assert rounded.reader.uses_int8
+    monkeypatch.setenv("SCIGRAFT_FULL_PRECISION", "1")
+    full = scigraft.load(tmp_path / "model").fitted.score(rows).logits
+    assert 0 < abs(logits - full).max() < 0.05 * full.std()

@@ -20,6 +20,9 @@ ROWS_AT_ONCE = 512
 
 @dataclass(frozen=True)
 class Prepared:
+    """The texts that the encoder reads, their tokens, and each row's queries."""
+
+    texts: list[Text]
     tokenised: Tokenised
     retrieved: list[list[Retrieved]]
 
@@ -34,7 +37,8 @@ class Inputs:
 
     def prepare(self, rows: pl.DataFrame) -> Prepared:
         texts: list[Texts] = rows.select(text_columns(rows)).rows()
-        tokenised = self.tokens([_for_tokenizer(row) for row in texts], offsets=True)
+        read = [_for_tokenizer(row) for row in texts]
+        tokenised = self.tokens(read, offsets=True)
         retrieved = []
         with progress("Retrieving", len(rows)) as advance:
             for start in range(0, len(rows), ROWS_AT_ONCE):
@@ -44,8 +48,9 @@ class Inputs:
                 advance(len(found))
         self._learn({t for row in retrieved for query in row for t in query.triples})
         if self.settings.fusion == "appended":
-            tokenised = self.tokens(list(map(self._appended, texts, retrieved)))
-        return Prepared(tokenised, retrieved)
+            read = list(map(self._appended, texts, retrieved))
+            tokenised = self.tokens(read)
+        return Prepared(read, tokenised, retrieved)
 
     def examples(self, prepared: Prepared) -> Examples:
         plain = as_examples(prepared.tokenised)

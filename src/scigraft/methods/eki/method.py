@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -20,9 +21,13 @@ from scigraft.methods.eki.settings import PAPER, EkiSettings
 from scigraft.neural.classify import fit_classifier, infer
 from scigraft.neural.encoder import TextClassifier, as_examples
 from scigraft.neural.pretrained import load_pretrained
+from scigraft.neural.reader import Reader
 from scigraft.neural.tokens import Tokens
 from scigraft.progress import log
 from scigraft.text.parsing import load_parser
+
+if TYPE_CHECKING:
+    from scigraft.methods.eki.int8 import Int8States
 
 
 class Eki(Method):
@@ -30,8 +35,9 @@ class Eki(Method):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
     graph_use = "required"
 
-    def __init__(self, inputs: Inputs, network: TextClassifier) -> None:
-        self.inputs, self.network = inputs, network
+    def __init__(self, inputs: Inputs, reader: Reader, network: EventNetwork | None) -> None:
+        """`network` shares the reader's encoder. With the triples appended, there is none."""
+        self.inputs, self.reader, self.network = inputs, reader, network
 
     @classmethod
     def fit(cls, job: Job, settings: EkiSettings) -> Self:
@@ -52,9 +58,10 @@ class Eki(Method):
         )
         encoder.model.get_input_embeddings().requires_grad_(settings.train_word_embeddings)
         network = _with_fusion(encoder, settings)
+        training = inputs.examples(taught), targets
         validation = inputs.examples(checked), job.validation["y"].to_numpy()
-        fit_classifier(network, (inputs.examples(taught), targets), validation, settings, job.seed)
-        return cls(inputs, network)
+        fit_classifier(network or encoder, training, validation, settings, job.seed)
+        return cls(inputs, Reader.of_trained(tokens, encoder, checked.texts), network)
 
     def score(self, rows: pl.DataFrame) -> Scores:
         prepared = self.inputs.prepare(rows)
@@ -64,11 +71,26 @@ class Eki(Method):
             "no event": np.array([not row for row in found]),
             "no triple retrieved": np.array([not any(q.triples for q in row) for row in found]),
         }
-        return Scores(infer(self.network, self.inputs.examples(prepared)), notes)
+        if self.network is None:
+            return Scores(self.reader.logits(prepared.texts)[0], notes)
+        examples = self.inputs.examples(prepared)
+        if self._int8_states:
+            examples = self._int8_states.added_to(examples, prepared.tokenised)
+        return Scores(infer(self.network, examples), notes)
+
+    @cached_property
+    def _int8_states(self) -> "Int8States | None":
+        if not self.reader.uses_int8:
+            return None
+        from scigraft.methods.eki.int8 import Int8States
+
+        return Int8States(self.reader)
 
     def embed(self, rows: pl.DataFrame) -> NDArray[np.float32]:
-        examples = self.inputs.examples(self.inputs.prepare(rows))
-        return infer(self.network, examples, self.network.embed)
+        prepared = self.inputs.prepare(rows)
+        if self.network is None:
+            return self.reader.embed(prepared.texts)
+        return infer(self.network, self.inputs.examples(prepared), self.network.embed)
 
     def explain(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`events` is a JSON list of texts, and `triples` holds a list of triples for each."""
@@ -85,11 +107,11 @@ class Eki(Method):
         )
 
     def save(self, folder: Path) -> None:
-        for name in ("encoder", "search"):
-            (folder / name).mkdir()
-        self.inputs.tokens.save(folder / "encoder")
-        self.network.save(folder / "encoder")
+        self.reader.save(folder / "encoder")
+        if self.network:
+            self.network.save_fusion(folder)
         self.inputs.index.graph.write(folder / "graph")
+        (folder / "search").mkdir()
         self.inputs.index.write(folder / "search")
 
     @classmethod
@@ -97,15 +119,15 @@ class Eki(Method):
         if settings.fusion == "events":
             load_parser(settings.parser)
         index = TripleIndex.load(Graph.load(folder / "graph"), folder / "search")
-        network = _with_fusion(TextClassifier.load(folder / "encoder"), settings)
-        if isinstance(network, EventNetwork):
-            network.load_fusion(folder / "encoder")
-        return cls(Inputs(Tokens.load(folder / "encoder"), index, settings), network)
+        reader = Reader.load(folder / "encoder")
+        if network := _with_fusion(reader.network, settings):
+            network.load_fusion(folder)
+        return cls(Inputs(reader.tokens, index, settings), reader, network)
 
 
-def _with_fusion(encoder: TextClassifier, settings: EkiSettings) -> TextClassifier:
+def _with_fusion(encoder: TextClassifier, settings: EkiSettings) -> EventNetwork | None:
     if settings.fusion == "appended":
-        return encoder
+        return None
     return EventNetwork(
         encoder.model,
         attend=settings.fusion == "events",

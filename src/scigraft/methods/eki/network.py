@@ -7,6 +7,7 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
+from scigraft.neural.batching import Batch
 from scigraft.neural.encoder import TextClassifier
 
 FUSION_FILE = "fusion.safetensors"
@@ -55,6 +56,7 @@ class EventNetwork(TextClassifier):
     `members` [rows, events, tokens], 1 at an event's tokens; `present` [rows, events], false at
     padding; and for each present event, `triple_ids` [all events, triple tokens] with
     `triple_ranks`, the rank from 1 of each token's triple, or 0 at padding.
+    `states` [rows, tokens, width] may bring the encoder's output, if it is known already.
     """
 
     def __init__(
@@ -74,8 +76,7 @@ class EventNetwork(TextClassifier):
         """The state of [CLS] beside the vector of the row's knowledge, [rows, 2 * width]."""
         return self._read(**batch)[1]
 
-    def save(self, folder: Path) -> None:
-        super().save(folder)
+    def save_fusion(self, folder: Path) -> None:
         save_model(self.fusion, str(folder / FUSION_FILE))
 
     def load_fusion(self, folder: Path) -> None:
@@ -89,8 +90,12 @@ class EventNetwork(TextClassifier):
         triple_ranks: Tensor,
         **text: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        output = self.model(**self._accepted(text), output_hidden_states=True)
-        states = output.hidden_states[-1]
+        if self.layout is None:
+            output = self.model(**self._accepted(text), output_hidden_states=True)
+            states, own_logits = output.hidden_states[-1], output.logits
+        else:
+            states = self.states(**text)
+            own_logits = super().forward(states=states)
         triples = states.new_zeros(*present.shape, self.width)
         triples[present] = self._triple_vectors(triple_ids, triple_ranks).to(states.dtype)
         if self.fusion.attention is None:
@@ -98,11 +103,14 @@ class EventNetwork(TextClassifier):
         else:
             events = members @ states / members.sum(-1, keepdim=True).clamp(min=1)
             knowledge = self.fusion.attention(torch.cat([events, triples], -1), present)
-        return output.logits, torch.cat([states[:, 0], knowledge], -1)
+        return own_logits, torch.cat([states[:, 0], knowledge], -1)
+
+    def _encode(self, batch: Batch, first_only: bool) -> Tensor:
+        return batch["states"] if "states" in batch else super()._encode(batch, first_only)
 
     def _triple_vectors(self, ids: Tensor, ranks: Tensor) -> Tensor:
         if self.read_triples:
-            return self.states(input_ids=ids, attention_mask=(ranks > 0).long())[:, 0]
+            return super().embed(input_ids=ids, attention_mask=(ranks > 0).long())
         # A mean has no positions, so it is the weights that put the best match first.
         weights = (ranks > 0) / ranks.clamp(min=1)
         pooled = (self.model.get_input_embeddings()(ids) * weights[..., None]).sum(1)
