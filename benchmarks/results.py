@@ -453,7 +453,8 @@ TABLES: dict[str, Callable[[Setup], Iterator[Table]]] = {
 
 def write_tables(setup: Setup) -> str:
     tables = [table for make in TABLES.values() for table in make(setup)]
-    markdown = "\n".join(map(str, tables))
+    warning = "A smoke run: its rows, encoders and steps are not the ones named below.\n\n"
+    markdown = warning * setup.smoke + "\n".join(map(str, tables))
     setup.out.mkdir(parents=True, exist_ok=True)
     (setup.out / "results.md").write_text(markdown, encoding="utf-8")
     (setup.out / "results.json").write_text(json.dumps(list(map(asdict, tables)), indent=1) + "\n")
