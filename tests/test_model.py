@@ -134,3 +134,15 @@ def test_every_cut_or_missing_file_is_reported(model, tmp_path):
             with pytest.raises(ScigraftError, match=r"damaged|not a model"):
                 scigraft.load(tmp_path / "model")
         file.write_bytes(whole)
+
+
+def test_a_table_with_no_rows_gives_a_result_with_no_rows(lexical, claims):
+    scored = lexical.predict(pl.DataFrame(claims).clear())
+    assert scored.is_empty()
+    assert scored.columns == lexical.predict(claims).columns
+
+
+def test_rare_labels_are_left_out_on_request(claims, caplog):
+    rows = [claims[0] | {"label": "odd"}, *claims[1:]]
+    assert scigraft.train(rows, method="lexical", min_rows=2).labels == ["correct", "incorrect"]
+    assert "Left out 1 rows with a rare label: odd" in caplog.text

@@ -5,7 +5,7 @@ from types import ModuleType
 
 
 class ScigraftError(Exception):
-    """A problem with the input or the set-up. The message names the place, the cause and the fix."""
+    """A problem with the input or set-up. The message names the place, the cause and the fix."""
 
 
 def require(module: str, extra: str) -> ModuleType:

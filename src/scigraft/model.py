@@ -78,7 +78,7 @@ class Model:
 
         def scored() -> Iterator[pl.DataFrame]:
             with progress("Scoring") as advance:
-                for batch in self.open(source).batches():
+                for batch in _batches(self.open(source)):
                     shown = Batch(batch.rows, batch.rows) if by == "statement" else batch
                     yield self.predict_batch(shown, precision=precision, explain=explain)
                     advance(len(batch.rows))
@@ -168,7 +168,7 @@ class Model:
 
     def embed(self, source: Source) -> NDArray[np.float32]:
         """The network's vector for each row, with NaN where a row cannot be read."""
-        return np.concatenate([self.embed_rows(b.rows) for b in self.open(source).batches()])
+        return np.concatenate([self.embed_rows(b.rows) for b in _batches(self.open(source))])
 
     def embed_rows(self, rows: pl.DataFrame) -> NDArray[np.float32]:
         ready, places, _ = self.ready(rows)
@@ -268,6 +268,13 @@ def beside(given: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
             lambda name: f"previous_{name}" if name.rpartition("previous_")[2] in clashes else name
         )
     return given.hstack(scores)
+
+
+def _batches(table: Table) -> Iterator[Batch]:
+    """At least one, so that a table with no rows still gives a result with columns."""
+    batches = table.batches()
+    yield next(batches, table.blank())
+    yield from batches
 
 
 def _lead(logits: Floats, probabilities: Floats) -> Floats:

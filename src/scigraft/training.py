@@ -28,13 +28,15 @@ def train(
     method: str | None = None,
     base: StrPath | None = None,
     label: str | None = None,
+    min_rows: int = 1,
     seed: int = 0,
     **settings: Any,
 ) -> Model:
     """Train on labelled claims, sentence pairs or texts.
 
     Papers are held out for early stopping and calibration. `base` is a pre-trained folder for
-    `stonkgs`. Other keywords, such as `encoder`, `epochs` and `preset`, are the method's settings.
+    `stonkgs`. Labels with fewer than `min_rows` rows are left out. Other keywords, such as
+    `encoder`, `epochs` and `preset`, are the method's settings.
     """
     table = scan(source, label=label)
     name = method or default_method(table.kind, graph is not None)
@@ -43,10 +45,10 @@ def train(
     check_inputs(name, table.kind, graph is not None, base is not None)
     opened = None if graph is None or chosen.graph_use == "none" else Graph.load(graph)
 
-    rows = labelled_rows(table, chosen)
+    rows = _without_rare_labels(labelled_rows(table, chosen), min_rows)
     labels = _labels(rows, table.name)
     rows = rows.with_columns(y=pl.col("label").cast(pl.Enum(labels)).to_physical().cast(pl.Int64))
-    uses_relation = table.kind == "claim" and _relation_is_usable(rows)
+    uses_relation = table.kind == "claim" and relation_is_usable(rows)
     rows = prepare(rows, uses_relation)
     training, validation = (rows[part] for part in validation_split(rows, seed))
     log.info(
@@ -108,6 +110,16 @@ def labelled_rows(table: Table, method: type[Method]) -> pl.DataFrame:
     return rows.with_columns(label=merge_label_spellings(rows["label"]))
 
 
+def _without_rare_labels(rows: pl.DataFrame, min_rows: int) -> pl.DataFrame:
+    common = pl.len().over("label") >= min_rows
+    if len(rare := rows.filter(~common)["label"]) == len(rows):
+        raise ScigraftError(f"No label has {min_rows:,} rows. Lower --min-rows.")
+    if len(rare):
+        names = ", ".join(rare.unique().sort())
+        log.warning("Left out %s rows with a rare label: %s.", f"{len(rare):,}", names)
+    return rows.filter(common)
+
+
 def _labels(rows: pl.DataFrame, name: str) -> list[str]:
     counts = dict(rows["label"].value_counts().sort("label").iter_rows())
     if len(counts) == 1:
@@ -121,12 +133,12 @@ def _labels(rows: pl.DataFrame, name: str) -> list[str]:
         more = f" and {len(single) - 5} more" if len(single) > 5 else ""
         raise ScigraftError(
             f"In {name}, only one row has the label {', '.join(single[:5])}{more}. "
-            "Each label needs two rows or more: add some, mend its spelling or empty it."
+            "Each label needs two rows. Add some, or leave such labels out with --min-rows 2."
         )
     return list(counts)
 
 
-def _relation_is_usable(rows: pl.DataFrame) -> bool:
+def relation_is_usable(rows: pl.DataFrame) -> bool:
     if (rows["relation"] == "").all():
         return False
     # A relation that occurs once agrees with its label trivially.

@@ -8,7 +8,6 @@ import typer
 
 from scigraft.cli import options
 from scigraft.cli.app import graph_app
-from scigraft.cli.predict import Ray
 from scigraft.errors import ScigraftError
 
 
@@ -31,7 +30,7 @@ def extract(
     processes: Annotated[
         int | None, typer.Option(min=1, help="How many to parse with.", show_default="every core")
     ] = None,
-    ray: Ray = None,
+    ray: options.Ray = None,
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
 ) -> None:

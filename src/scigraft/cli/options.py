@@ -42,6 +42,10 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting; see docs/methods.md."),
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; 'local' starts one here."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

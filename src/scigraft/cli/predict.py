@@ -9,10 +9,6 @@ from scigraft.cli import options
 from scigraft.cli.app import app
 
 Resume = Annotated[bool, typer.Option("--resume", help="Finish a run that was stopped or killed.")]
-Ray = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Work on this Ray cluster; 'local' starts one here."),
-]
 
 
 @app.command()
@@ -36,7 +32,7 @@ def predict(
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     resume: Resume = False,
-    ray: Ray = None,
+    ray: options.Ray = None,
 ) -> None:
     """Score claims, sentence pairs or texts with a trained model."""
     from scigraft.progress import log
@@ -66,7 +62,7 @@ def embed(
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     resume: Resume = False,
-    ray: Ray = None,
+    ray: options.Ray = None,
 ) -> None:
     """Write the model's vector for each row."""
     from scigraft.progress import log

@@ -30,5 +30,7 @@ def probe(
 
     table = scan(files, columns=options.assignments(column))
     settings = {"encoder": encoder, "sentences": sentences, "epochs": epochs}
-    result = workflow.probe(table, seed=seed, **{**settings, **options.assignments(setting)})
+    result = workflow.probe(
+        table, seed=seed, **{**settings, **options.settings(setting, workflow.probe)}
+    )
     typer.echo(json.dumps(asdict(result), indent=2) if as_json else result)

@@ -29,6 +29,9 @@ def train(
     epochs: Annotated[int | None, typer.Option(min=1, help="The most passes to make.")] = None,
     preset: Annotated[str | None, typer.Option(help="small (the default) or paper.")] = None,
     setting: options.Settings = None,
+    min_rows: Annotated[
+        int, typer.Option(min=1, help="Leave out the labels that have fewer rows than this.")
+    ] = 1,
     seed: options.Seed = 0,
     curations: options.Curations = None,
     column: options.Columns = None,
@@ -49,6 +52,7 @@ def train(
         method=method,
         base=base,
         label=label,
+        min_rows=min_rows,
         seed=seed,
         **{**settings, **options.settings(setting, training.train)},
     )

@@ -18,12 +18,13 @@ from scigraft.graph.build import build_tables
 from scigraft.graph.resolver import Resolver, Synonyms
 from scigraft.tables import Source, read_aliases, scan
 from scigraft.tables.exclusion import Exclusion
+from scigraft.tables.sentences import NO_SENTENCE, hashes_by_column
 
 FORMAT_VERSION = 1
 
 
 def pair_codes(sources: NDArray[Any], targets: NDArray[Any]) -> NDArray[np.int64]:
-    """One sortable number for each ordered pair of nodes. A pair with an absent node is negative."""
+    """One sortable number for each ordered pair of nodes; negative if either is absent."""
     return sources.astype(np.int64) << 32 | targets.astype(np.int64)
 
 
@@ -115,6 +116,12 @@ class Graph:
         places = known.search_sorted(papers).clip(upper_bound=len(known) - 1)
         found = (known.gather(places) == papers) & (papers != "")
         return np.where(found.to_numpy(), numbers[places.to_numpy()], -1)
+
+    def holds(self, rows: pl.DataFrame) -> NDArray[np.bool_]:
+        """Which rows of a table share a paper or a sentence with an edge."""
+        hashes = hashes_by_column(rows)
+        sentences = np.isin(hashes, self.edges["sentence"]) & (hashes != NO_SENTENCE)
+        return sentences.any(axis=0) | (self.paper_numbers(rows["paper"]) >= 0)
 
     @cached_property
     def _sorted_papers(self) -> tuple[pl.Series, NDArray[np.int64]]:

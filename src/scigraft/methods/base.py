@@ -15,7 +15,6 @@ from scigraft.graph import Graph
 from scigraft.progress import log
 from scigraft.stats.metrics import Floats
 from scigraft.tables import Kind
-from scigraft.tables.sentences import NO_SENTENCE, hashes_by_column
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,8 @@ class Job:
 
     def warn_if_graph_holds_labelled_papers(self) -> None:
         """For methods whose node vectors cannot leave a row's own paper out."""
-        if self.graph is None:
-            return
         rows = pl.concat([self.train, self.validation])
-        hashes = hashes_by_column(rows)
-        held = (np.isin(hashes, self.graph.edges["sentence"]) & (hashes != NO_SENTENCE)).any(axis=0)
-        if count := int((held | (self.graph.paper_numbers(rows["paper"]) >= 0)).sum()):
+        if self.graph and (count := int(self.graph.holds(rows).sum())):
             log.warning(
                 "The graph holds the papers or sentences of %s labelled rows, so this method's "
                 "validation scores may flatter it. Build the graph with --exclude FILE.",

@@ -74,10 +74,16 @@ class Table:
         if count:
             yield _joined(waiting)
 
+    def blank(self) -> Batch:
+        """A batch with every column and no row."""
+        names = (COLUMNS[self.kind], self.given_columns)
+        return Batch(*(pl.DataFrame(schema=dict.fromkeys(each, pl.String)) for each in names))
+
     def collect(self) -> pl.DataFrame:
         """All rows, under the canonical names."""
-        empty = pl.DataFrame(schema=dict.fromkeys(COLUMNS[self.kind], pl.String))
-        return pl.concat([empty, *(piece.rows for piece in self._pieces())], rechunk=True)
+        return pl.concat(
+            [self.blank().rows, *(piece.rows for piece in self._pieces())], rechunk=True
+        )
 
     def has(self, column: str) -> bool:
         """Whether any row fills this canonical column."""

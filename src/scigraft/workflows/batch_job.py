@@ -16,7 +16,7 @@ from scigraft.errors import ScigraftError
 from scigraft.files import MANIFEST, StrPath, read_manifest
 from scigraft.model import FORMAT_VERSION, Model, load
 from scigraft.progress import progress
-from scigraft.tables import COLUMNS, Batch, Source, Table
+from scigraft.tables import Batch, Source, Table
 from scigraft.tables.cells import as_text
 from scigraft.workflows.cluster import carried, ray_mapper
 from scigraft.workflows.resume import Checkpoint, checkpointed
@@ -47,7 +47,7 @@ class BatchJob:
         self, task: str, step: Step, size: int, ray: str | None
     ) -> Iterator[Iterator[pl.DataFrame]]:
         """Check the options and the whole input, then yield the step's result for each batch."""
-        blank = step(self.model, _no_rows(self.table))
+        blank = step(self.model, self.table.blank())
         digests = self._survey(size)
         done = 0
         if self.checkpoint is not None:
@@ -139,14 +139,6 @@ def _model_files(folder: Path, read: Callable[[Path], bytes]) -> dict[str, bytes
 def _file_digest(path: Path) -> bytes:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").digest()
-
-
-def _no_rows(table: Table) -> Batch:
-    rows, given = (
-        pl.DataFrame(schema=dict.fromkeys(names, pl.String))
-        for names in (COLUMNS[table.kind], table.given_columns)
-    )
-    return Batch(rows, given)
 
 
 def _digest(batch: Batch) -> bytes:

@@ -14,7 +14,7 @@ import polars as pl
 
 from scigraft.errors import ScigraftError
 from scigraft.files import StrPath
-from scigraft.model import UNKNOWN, Model
+from scigraft.model import UNKNOWN, Model, beside
 from scigraft.stats.pooling import check_grouping
 from scigraft.tables import Batch, Source, writer
 from scigraft.workflows.batch_job import BATCH_ROWS, batch_job
@@ -129,11 +129,7 @@ def _predict(
 
 
 def _embed(model: Model, batch: Batch) -> pl.DataFrame:
-    earlier = "embedding"
-    while earlier in batch.given.columns:
-        earlier = f"previous_{earlier}"
-    given = batch.given.rename({"embedding": earlier}, strict=False)
-    return given.hstack([pl.Series("embedding", model.embed_rows(batch.rows))])
+    return beside(batch.given, pl.Series("embedding", model.embed_rows(batch.rows)).to_frame())
 
 
 def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -82,9 +82,9 @@ def _fit_by_pair(
     pull: float,
     bias_pull: float,
 ) -> tuple[Floats, Floats]:
-    """Fit weights [new or seen, signals], none negative, and a bias, to `stacked` [rows, labels, signals].
+    """Fit weights [new or seen, signals] and a bias to `stacked`, [rows, labels, signals].
 
-    The weights are pulled towards `start`, and the two sets towards each other.
+    No weight is negative. They are pulled towards `start`, and the two sets towards each other.
     """
     count, labels = len(start), len(bias)
     regime, rows = seen.astype(int), np.arange(len(y))

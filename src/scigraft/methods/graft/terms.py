@@ -6,6 +6,7 @@ links the two entities, without their names, so it carries over to new genes.
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 from math import log2
@@ -18,7 +19,6 @@ from scigraft.methods.bags import words
 from scigraft.stats.metrics import Floats
 from scigraft.text.claims import Claim, closest
 
-_TERMS = pl.List(pl.String)
 # The first letters of each word, and the punctuation that shapes a clause.
 _TOKEN = re.compile(r"(\w{1,6}|[(),;:/-])(?:(?<=\w)\w*)?")
 _SOURCE, _TARGET = "src_", "tgt_"
@@ -48,7 +48,7 @@ def word_bags(rows: pl.DataFrame, claims: list[Claim], synonyms: Synonyms) -> pl
         # Letter case tells a mouse's Mtor from a human's MTOR.
         cased=pl.col("evidence").str.extract_all(r"\w+(?:-\w+)*"),
         names=pl.concat_list(words(pl.col("source")), words(pl.col("target")), *whole),
-        mentions=pl.Series(mentions, dtype=_TERMS),
+        mentions=_listed(mentions),
     )
 
 
@@ -77,7 +77,7 @@ def wording_bags(claims: list[Claim], synonyms: Synonyms) -> pl.DataFrame:
     bags = zip(*(_wording(claim, synonyms) for claim in claims), strict=True)
     names = ("between", "near", "layout", "sentence")
     return pl.DataFrame(
-        [pl.Series(name, terms, _TERMS) for name, terms in zip(names, bags, strict=True)]
+        [_listed(terms).alias(name) for name, terms in zip(names, bags, strict=True)]
     )
 
 
@@ -127,6 +127,12 @@ def _how_mentioned(claim: Claim, synonyms: Synonyms) -> list[str]:
                 f"{how} owners {min(len(synonyms.owners(said)), 3)}",
             ]
     return terms
+
+
+def _listed(bags: Iterable[list[str]]) -> pl.Series:
+    # Polars splits text many times faster than it converts Python's lists. No term has a line end.
+    joined = pl.Series(list(map("\n".join, bags)), dtype=pl.String)
+    return joined.replace("", None).str.split("\n")
 
 
 def _first_mentions(claim: Claim) -> list[str]:

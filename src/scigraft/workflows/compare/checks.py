@@ -6,7 +6,7 @@ from scigraft.errors import ScigraftError, require
 from scigraft.methods import method_named
 from scigraft.neural.pretrained import load_pretrained
 from scigraft.stats.splits import validation_split
-from scigraft.training import _relation_is_usable
+from scigraft.training import relation_is_usable
 from scigraft.workflows.compare.design import Design
 from scigraft.workflows.compare.variants import SHORTCUTS, Variant
 
@@ -65,7 +65,7 @@ def _check_relations(training: pl.DataFrame, variant: Variant) -> None:
     known = set(training["relation"]) - {""}
     if variant.graph and not variant.base:
         known &= set(variant.graph.relations)
-    if not known or not _relation_is_usable(training):
+    if not known or not relation_is_usable(training):
         raise ScigraftError(
             f"{variant.name} needs relations that the graph has too, and that do not give the "
             "label away. Leave it out of --methods."

@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from scigraft.graph import Graph
 from scigraft.stats.intervals import Interval
-from scigraft.tables.sentences import NO_SENTENCE, hashes_by_column
 from scigraft.workflows.compare.design import ALL, UNSEEN, Design
 from scigraft.workflows.compare.summary import METRIC_NAMES, Entry, Subset
 from scigraft.workflows.compare.variants import Variant
@@ -28,17 +25,13 @@ _ON_UNSEEN = {
 
 def leaks_of(design: Design, variants: list[Variant]) -> dict[str, int]:
     """How many tested rows come from each method's own graph, where that can raise its score."""
-    hashes, papers = hashes_by_column(design.tested), design.tested["paper"]
-
-    def held(graph: Graph) -> int:
-        sentences = (np.isin(hashes, graph.edges["sentence"]) & (hashes != NO_SENTENCE)).any(axis=0)
-        return int((sentences | (graph.paper_numbers(papers) >= 0)).sum())
-
     leaks = {}
     for variant in variants:
         if variant.method in LEARN_FROM_EVERY_EDGE and not variant.shuffled:
             graphs = variant.graph, variant.base and variant.base / "graph"
-            leaks[variant.name] = max(held(Graph.load(graph)) for graph in graphs if graph)
+            leaks[variant.name] = max(
+                int(Graph.load(graph).holds(design.tested).sum()) for graph in graphs if graph
+            )
     return {name: count for name, count in leaks.items() if count}
 
 
