@@ -18,7 +18,6 @@ from scigraft.progress import log, progress
 # Label numbers [rows], or probabilities [rows, labels].
 Targets = NDArray[np.integer] | NDArray[np.float32]
 
-USEFUL_STEPS = 300
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 10
 
 
@@ -33,7 +32,7 @@ def fit_classifier(
     examples, targets = training
     per_epoch = len(training_batches(examples.lengths, settings.batch_size, _random(seed, 0)))
     epochs = settings.epochs or int(
-        np.clip(round(USEFUL_STEPS / per_epoch), FEWEST_EPOCHS, MOST_EPOCHS)
+        np.clip(round(settings.useful_steps / per_epoch), FEWEST_EPOCHS, MOST_EPOCHS)
     )
     steps = epochs * per_epoch
     warmup = settings.warmup_steps or int(steps * settings.warmup_share)

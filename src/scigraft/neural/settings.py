@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
-    """With `epochs` at 0, small tables get more passes than large ones."""
+    """With `epochs` at 0, there are enough passes for about `useful_steps` steps."""
 
     epochs: int = 0
+    useful_steps: int = 300
     batch_size: int = 32
     learning_rate: float = 6e-5
     warmup_share: float = 0.1

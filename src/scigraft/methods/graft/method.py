@@ -1,7 +1,7 @@
 """Putting graft's parts together."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -29,8 +29,16 @@ PARTS = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class GraftSettings(Reading):
+    """Neutral names leave the encoder less to learn than `text` has."""
+
+    useful_steps: int = 200
+    learning_rate: float = 1e-4
+
+
 class Graft(Method):
-    Settings = Reading
+    Settings = GraftSettings
     kinds = ("claim",)
     graph_use = "optional"
 

@@ -45,8 +45,9 @@ class Mix:
         names = list(signals)
         stacked = np.stack([signals[name] for name in names], axis=-1)
         base = np.log(np.bincount(y, minlength=stacked.shape[1]) / len(y))
-        start = np.full(len(names), 0.5)
-        weights, bias = _fit_by_pair(stacked, seen, y, base, start, WEAK, WEAK)
+        # The other signals overlap, but support is separate evidence, so it starts at face value.
+        start, pull = np.array([(1, FIRM) if n == "support" else (0.5, WEAK) for n in names]).T
+        weights, bias = _fit_by_pair(stacked, seen, y, base, start, pull, WEAK)
         return cls(dict(zip(names, weights.T.tolist(), strict=True)), bias.tolist())
 
     def with_reading(self, signals: Signals, seen: Flags, y: Integers) -> "Mix":
@@ -79,7 +80,7 @@ def _fit_by_pair(
     y: Integers,
     bias: Floats,
     start: Floats,
-    pull: float,
+    pull: float | Floats,
     bias_pull: float,
 ) -> tuple[Floats, Floats]:
     """Fit weights [new or seen, signals] and a bias to `stacked`, [rows, labels, signals].
@@ -98,7 +99,7 @@ def _fit_by_pair(
         strayed, apart = weights - start, weights - weights[::-1]
         total = (
             -found[rows, y].sum()
-            + (pull * (strayed**2).sum() + FIRM * (apart[0] ** 2).sum() + bias_pull * shift @ shift)
+            + ((pull * strayed**2).sum() + FIRM * (apart[0] ** 2).sum() + bias_pull * shift @ shift)
             / 2
         )
         by_weight = np.stack([slopes[~seen].sum(axis=0), slopes[seen].sum(axis=0)])
