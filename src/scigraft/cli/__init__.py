@@ -1,11 +1,14 @@
 """The command line. It parses arguments and calls the library, which it imports only on use."""
 
 import importlib
-import pkgutil
 
 from scigraft.cli.app import app, main
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+# Each module adds its commands when imported, and --help lists them in this order.
+for _module in (
+    "demo check review train predict convert compare distill pretrain pairs probe data "
+    "graph extract graph_embed"
+).split():
+    importlib.import_module(f"{__name__}.{_module}")
 
 __all__ = ["app", "main"]

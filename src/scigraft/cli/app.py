@@ -1,6 +1,7 @@
 """The root command, and how failures reach the user."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -53,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log = logging.getLogger("scigraft")
     log.handlers = [_ConsoleHandler()]
     log.setLevel(logging.INFO if is_main_process() else logging.ERROR)
+    # Otherwise the hub's client calls home even to open a cached encoder.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # Unwinding, unlike the default action, removes half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
