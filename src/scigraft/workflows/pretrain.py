@@ -33,7 +33,7 @@ from scigraft.settings import configure
 from scigraft.tables import Source, scan
 from scigraft.workflows.checkpoints import Checkpoints
 
-USUAL_STEPS, MOST_EPOCHS = 3000, 10
+USUAL_STEPS, MOST_EPOCHS = 2000, 10
 BATCHES_IN_A_WINDOW = 32
 ROWS_TO_COUNT = 8192
 STEPS_BETWEEN_TIMINGS = 25

@@ -12,7 +12,7 @@ from scigraft.neural.settings import Training
 class Shape:
     """What a base fixes for everything that is trained from it."""
 
-    encoder: str = "google/bert_uncased_L-2_H-128_A-2"
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     max_tokens: int = 128
     vectors: str = "node2vec"
     walk_length: int = 4
