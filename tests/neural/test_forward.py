@@ -36,16 +36,18 @@ def test_gradients_equal_those_of_transformers(random_model):
 
 def test_dropout_is_seeded_and_as_strong_as_that_of_transformers(random_model):
     network = TextClassifier(random_model).train()
-    batch = {name: t.expand(400, -1) for name, t in batch_for(random_model, [12]).items()}
+    batch = {name: t.expand(20, -1) for name, t in batch_for(random_model, [12]).items()}
 
     def draw(forward):
         torch.manual_seed(1)
-        return forward(**batch)
+        # DeBERTa drops distances once for a whole batch, so one large batch would not do.
+        return torch.cat([forward(**batch) for _ in range(20)])
 
-    ours, theirs = draw(network.states), draw(random_model.base_model).last_hidden_state
+    ours = draw(network.states)
+    theirs = draw(lambda **given: random_model.base_model(**given).last_hidden_state)
     assert torch.equal(ours, draw(network.states))
     assert ours.std(0).mean().item() == pytest.approx(theirs.std(0).mean().item(), rel=0.05)
-    assert (ours.mean(0) - theirs.mean(0)).abs().mean() < 0.07
+    assert (ours.mean(0) - theirs.mean(0)).abs().mean() < 0.04
 
 
 def test_recomputing_a_large_batch_changes_no_gradient(random_model, monkeypatch):

@@ -29,7 +29,11 @@ def encode(
 ) -> Tensor:
     """From the output of `base.embeddings` to the last states, [rows, tokens or 1, width]."""
     config, layers = base.config, base.encoder.layer
-    heads = config.num_attention_heads
+    heads, tokens = config.num_attention_heads, states.shape[1]
+    if base.training and states.is_cpu:
+        # bfloat16 kernels are compiled and kept for each length, at tens of megabytes apiece.
+        extra = -tokens % 8
+        states, mask = functional.pad(states, (0, 0, 0, extra)), functional.pad(mask, (0, extra))
     dropped, unattended = (
         share * base.training
         for share in (config.hidden_dropout_prob, config.attention_probs_dropout_prob)
@@ -60,7 +64,7 @@ def encode(
     with sdpa_kernel(_KERNELS):
         for layer in layers:
             states = run(layer, states, first_only and layer is layers[-1])
-    return states
+    return states[:, :tokens]
 
 
 def _by_head(projected: Tensor, heads: int) -> tuple[Tensor, ...]:
