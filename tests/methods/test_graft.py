@@ -5,7 +5,10 @@ import polars as pl
 import pytest
 
 import scigraft
+from scigraft.methods.graft.negatives import with_negatives
 from scigraft.methods.graft.support import Support
+from scigraft.text.claims import claims_of
+from scigraft.text.mentions import Matcher
 
 
 def claim(source, relation, target, paper, evidence=None, **more):
@@ -97,3 +100,15 @@ def test_with_no_relation_it_learns_the_sign_from_other_papers(planted, tiny_enc
     rows = pl.DataFrame(planted[0]).drop("relation")
     model = scigraft.train(rows[:150], graph=planted[1], encoder=tiny_encoder, epochs=1)
     assert model.evaluate(rows[150:]).accuracy > 0.95
+
+
+def test_negatives_contradict_correct_claims_only():
+    rows = scigraft.read(
+        [claim("AKT", "Activation", "BAD", n, "AKT fires BAD.") for n in range(40)]
+    )
+    claims, y = claims_of(rows, Matcher()), np.array([0, 0, 1, 2] * 10)
+    more, targets = with_negatives(claims, y, ["Correct", "grounding", "other"], 1, 0)
+    made = {(c.source, c.relation.name, c.target) for c in more[40:]}
+    assert made == {("AKT", "Inhibition", "BAD"), ("BAD", "Activation", "AKT")}
+    assert targets[40:].tolist() == [[0, 0.5, 0.5]] * 20
+    assert len(with_negatives(claims, y, ["human", "mouse", "rat"], 1, 0)[0]) == 40

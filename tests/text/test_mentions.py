@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scigraft.graph.resolver import Synonyms
-from scigraft.text.claims import claims_of
+from scigraft.text.claims import SOURCE_NAME, TARGET_NAME, claims_of
 from scigraft.text.mentions import Matcher
 
 ALIASES = {"RPS6KA5": "MSK1", "CDKN1B": "P27KIP1", "WASP": "WAS", "SNCA": "synuclein alpha"}
@@ -84,3 +84,18 @@ def test_long_evidence_keeps_the_sentences_with_the_mentions():
     premise, _ = written(f"{filler}MSK1 activates CREB1. {filler}", "Activation")
     assert "activates" in premise
     assert len(premise) < 500
+
+
+@pytest.mark.parametrize(
+    ("evidence", "relation", "expected"),
+    [
+        ("Knockdown of MSK1 cut CREB1.", "Activation", "Loss of A decreases the activity of B."),
+        ("MSK1-/- mice lack CREB1.", "DecreaseAmount", "Loss of A increases the amount of B."),
+        ("MSK1 siRNA changed CREB1.", "", "Loss of A affects B."),
+        ("MSK1 inhibition of CREB1 is slow.", "Inhibition", "A inhibits B."),
+        ("The MSK1 inhibitor freed CREB1.", "Complex", "A binds B."),
+    ],
+)
+def test_the_claim_is_worded_like_the_experiment(evidence, relation, expected):
+    claim = written(evidence, relation)[1]
+    assert claim.replace(SOURCE_NAME, "A").replace(TARGET_NAME, "B") == expected

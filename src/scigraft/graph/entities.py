@@ -30,6 +30,16 @@ _TERM = re.compile(r"[A-Za-z]+\(.*\)", re.DOTALL)
 _ABUNDANCE = re.compile(rf"\b({'|'.join(_KIND_OF_FUNCTION)})\(\s*{_CONCEPT}\s*(?=[,)])")
 _GROUP = re.compile(r"\b(composite|rxn|reaction)(?:Abundance)?\(")
 
+_ASPECTS = {
+    "activity": r"^(?:act|kin|phos|cat|pep|gtp|tscript|tport|chap|ribo|\w*[aA]ctivity)\(",
+    "degradation": r"^deg(?:radation)?\(",
+    "translocation": r"^(?:tloc|translocation)\(",
+    "secretion": r"^(?:sec|cellSecretion)\(",
+    "phosphorylation": r"\b(?:pmod|proteinModification)\(Ph?\b",
+    "modification": r"\b(?:pmod|proteinModification)\(",
+    "expression": r"^(?:r|rnaAbundance)\(",
+}
+
 _GREEK = {
     code: unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
     for code in range(ord("α"), ord("ω") + 1)
@@ -83,6 +93,12 @@ def parse_entity(text: str) -> Entity:
         if namespace.lower() in _KIND_OF_NAMESPACE or (namespace and name):
             return _concept(_KIND_OF_NAMESPACE.get(namespace.lower(), ""), namespace, value, name)
     return Entity(text)
+
+
+@lru_cache(maxsize=1 << 16)
+def aspect_of(text: str) -> str:
+    """What a BEL term singles out of its entity, such as its activity; otherwise nothing."""
+    return next((aspect for aspect, mark in _ASPECTS.items() if re.search(mark, text)), "")
 
 
 def _concept(kind: str, namespace: str, value: str, name: str) -> Entity:

@@ -1,6 +1,7 @@
 """Logistic regression on bags of terms, weighted by TF-IDF."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,13 @@ def words(text: pl.Expr) -> pl.Expr:
 def with_bigrams(terms: pl.Expr) -> pl.Expr:
     bigrams = terms.list.eval((pl.element().shift() + " " + pl.element()).drop_nulls())
     return pl.concat_list(terms, bigrams)
+
+
+def as_bag(bags: Iterable[list[str]]) -> pl.Series:
+    """A column of lists of terms, none of which holds a line end."""
+    # Polars splits text many times faster than it converts Python's lists.
+    joined = pl.Series(list(map("\n".join, bags)), dtype=pl.String)
+    return joined.replace("", None).str.split("\n")
 
 
 def _counts(bags: pl.DataFrame) -> pl.DataFrame:

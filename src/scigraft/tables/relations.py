@@ -113,6 +113,13 @@ def relation_of(name: str) -> Relation:
     return Relation(name, name, 0, True, None, " ".join(words.lower().split()) or "affects")
 
 
+def opposite_of(relation: Relation) -> Relation | None:
+    """The same relation with the other sign, if it has a sign and there is one."""
+    wanted = (relation.family, -relation.sign, relation.direct)
+    found = (r for r in _RELATIONS.values() if r.sign and (r.family, r.sign, r.direct) == wanted)
+    return next(found, None)
+
+
 def polarity_and_interaction(relation: str, direct: bool | None = None) -> tuple[str, str]:
     """The cells of those two columns. The name of the relation outranks `direct`."""
     known = relation_of(relation)

@@ -3,11 +3,13 @@
 import re
 from bisect import bisect
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from scigraft.graph.entities import parse_entity
-from scigraft.tables.relations import Relation, relation_of
+from scigraft.graph.entities import aspect_of, parse_entity
+from scigraft.tables.relations import MODIFICATIONS, Relation, relation_of
+from scigraft.text.cues import is_weakened
 from scigraft.text.mentions import Matcher, Mentions
 
 # Neutral names make the encoder read the sentence, where real ones let it recall the pair.
@@ -16,6 +18,8 @@ SOURCE_NAME, TARGET_NAME = "Protein1", "Protein2"
 # Past this many characters, evidence is cut to the part around its mentions.
 LONGEST_PASSAGE = 600
 MARGIN = 150
+
+_CAUSAL = {"", "regulation", "activity", "amount", *map(str.lower, MODIFICATIONS)}
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,16 @@ class Claim:
     relation: Relation
     target: str
     mentions: tuple[Mentions, Mentions]
+
+    @property
+    def first_mentions(self) -> list[str]:
+        """The words that first name the source and the target; empty where none do."""
+        return [self.evidence[slice(*m.spans[0])] if m.spans else "" for m in self.mentions]
+
+    @cached_property
+    def source_is_removed(self) -> bool:
+        """Whether the sentence reports what happens without the source, which flips the sign."""
+        return any(is_weakened(self.evidence, span) for span in self.mentions[0].spans)
 
     def with_mentions_as(self, source_name: str, target_name: str) -> str:
         """The evidence with each mention replaced."""
@@ -45,7 +59,16 @@ class Claim:
         target = TARGET_NAME if second else parse_entity(self.target).name
         target = source if first and first == second else target
         premise = _passage(self.with_mentions_as(SOURCE_NAME, TARGET_NAME))
-        return premise, f"{source} {self.relation.phrase} {target}."
+        return premise, f"{self._worded(source)} {target}."
+
+    def _worded(self, source: str) -> str:
+        """The claim up to its target, in the terms of the sentence's experiment."""
+        family, sign = self.relation.family, self.relation.sign
+        aspect = aspect_of(self.target) if family in ("regulation", "") else family
+        of = f" the {aspect} of" if aspect else ""
+        if self.source_is_removed and family in _CAUSAL:
+            return f"Loss of {source} {('affects', 'decreases', 'increases')[sign]}{of}"
+        return f"{source} {self.relation.phrase}{of if aspect != family else ''}"
 
 
 def claims_of(rows: pl.DataFrame, matcher: Matcher) -> list[Claim]:

@@ -150,3 +150,10 @@ class Sentence:
     @cached_property
     def stems(self) -> list[str]:
         return [word[:_STEM] for word in self.folded]
+
+
+@lru_cache(maxsize=1 << 14)
+def shape_of(word: str) -> str:
+    """Akt12 and Mtor34 are both Xxx99."""
+    classes = re.sub(r"\d", "9", re.sub("[a-z]", "x", re.sub("[A-Z]", "X", word)))
+    return re.sub(r"(.)\1+", r"\1\1", classes)

@@ -14,7 +14,8 @@ from scigraft.methods.graft.linear import CrossFitting
 from scigraft.methods.graft.mix import Flags
 from scigraft.methods.graft.precedent import Precedent, keyed
 from scigraft.methods.graft.support import Support
-from scigraft.methods.graft.terms import labels_named, word_bags, wording_bags
+from scigraft.methods.graft.wording import wording_bags
+from scigraft.methods.graft.words import labels_named, word_bags
 from scigraft.stats.metrics import Floats
 from scigraft.text.claims import Claim
 

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from scigraft.methods.bags import BagModel, Vocabulary, apply, regress
-from scigraft.methods.graft.terms import WORD_BAG_WEIGHTS
+from scigraft.methods.graft.words import WORD_BAG_WEIGHTS
 from scigraft.stats.metrics import Floats, Integers
 from scigraft.stats.splits import deal, paper_groups
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scigraft.methods.base import Job, Method, Scores
 from scigraft.methods.graft.background import Background
 from scigraft.methods.graft.mix import Mix
+from scigraft.methods.graft.negatives import with_negatives
 from scigraft.neural.reader import Reader
 from scigraft.neural.settings import Reading
 from scigraft.neural.tokens import Text
@@ -35,6 +36,7 @@ class GraftSettings(Reading):
 
     useful_steps: int = 200
     learning_rate: float = 1e-4
+    negatives: float = 0.3
 
 
 class Graft(Method):
@@ -47,18 +49,21 @@ class Graft(Method):
         self._matcher = Matcher(background.synonyms)
 
     @classmethod
-    def fit(cls, job: Job, settings: Reading) -> Self:
+    def fit(cls, job: Job, settings: GraftSettings) -> Self:
         rows = pl.concat([job.train, job.validation])
         claims = claims_of(rows, Matcher(job.graph.synonyms if job.graph else None))
-        texts, y = _texts(claims), rows["y"].to_numpy()
-        taught, held = slice(len(job.train)), slice(len(job.train), None)
+        y, taught, held = rows["y"].to_numpy(), slice(len(job.train)), slice(len(job.train), None)
+        lessons, targets = with_negatives(
+            claims[taught], y[taught], job.labels, settings.negatives, job.seed
+        )
+        checks = _texts(claims[held])
         reader = Reader.fit(
-            (texts[taught], y[taught]), (texts[held], y[held]), len(job.labels), settings, job.seed
+            (_texts(lessons), targets), (checks, y[held]), len(job.labels), settings, job.seed
         )
         background, found = Background.fit(rows, claims, job.labels, job.graph, job.seed)
 
         signals = {name: logits[held] for name, logits in found.signals.items()}
-        signals["reading"] = _beyond(background.prior, reader.logits(texts[held])[0])
+        signals["reading"] = _beyond(background.prior, reader.logits(checks)[0])
         mix = Mix.fit(found.signals, found.seen, y).with_reading(signals, found.seen[held], y[held])
         method = cls(reader, background, mix)
         method.held_out_logits = mix.logits(signals, found.seen[held])
