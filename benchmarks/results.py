@@ -1,6 +1,6 @@
 """The tables of docs/results.md, from `scigraft compare` with the given test files and one seed.
 
-    python benchmarks/results.py DATA OUT --jobs 16
+    python benchmarks/results.py DATA OUT --jobs 2
 
 OUT/prepared holds graphs, node vectors and bases, OUT/cells one comparison for each job, and
 OUT/logs each job's messages. Whatever is there is reused: delete a folder to have it made again.
@@ -12,6 +12,7 @@ import json
 import logging
 import multiprocessing
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -41,12 +42,13 @@ WITHOUT_RELATION = ("polarity", "interaction")
 TASK_METHODS = ("lexical", "text", "walks", "transe", "stonkgs", "graft")
 MINILM, TINY = "sentence-transformers/all-MiniLM-L6-v2", "google/bert_uncased_L-2_H-128_A-2"
 TEST, OTHER_CURATORS, NEW_GRAPH = "test file", "other curators", "conib_adnp.bel"
-SHORT_STEPS = 2000
+SHORT_STEPS = 600
 SHORT_BASES: dict[str, dict[str, Any]] = {
     "stonkgs, short": {},
     "stonkgs, short, no matching loss": {"mismatches": 0},
     "stonkgs, short, TransE": {"vectors": "transe"},
 }
+SMALL_RUN: dict[str, Any] = {"encoder": MINILM, "epochs": 2}
 EKI, SHUFFLED_EKI = "eki, 10 events", "eki, shuffled graph"
 EKI_VARIANTS = {
     "eki, triples appended": "eki:fusion=appended",
@@ -203,7 +205,7 @@ def all_jobs(setup: Setup) -> Iterator[Job]:
         and_graph = f"{tables} graph" if task == "correct" else tables
         and_variants = f"{tables} stonkgs" if task == "correct" else tables
         yield cell(task, "lexical", "lexical", 10, and_graph)
-        yield cell(task, "text", "text", 25, tables, encoder=MINILM)
+        yield cell(task, "text", "text:useful_steps=200", 25, tables, encoder=MINILM)
         yield cell(task, "walks", "walks", 15, tables, vectors["node2vec"], graph=graph)
         if task not in WITHOUT_RELATION:
             yield cell(task, "transe", "transe", 15, tables, vectors["transe"], graph=graph)
@@ -217,17 +219,17 @@ def all_jobs(setup: Setup) -> Iterator[Job]:
     yield cell("correct", SHUFFLED_GRAFT, "graft:shuffled=true", 70, "graph", claims, graph=graph)
 
     for name, settings in SHORT_BASES.items():
-        yield (short := base(f"{name} base", 100, steps=SHORT_STEPS, **settings))
+        yield (short := base(f"{name} base", 100, steps=SHORT_STEPS, encoder=TINY, **settings))
         yield cell("correct", name, "stonkgs", 20, "stonkgs", short, base=short.product)
 
     few = pair_graph("few pairs graph", "few pairs", False, 30)
     wider = pair_graph("few pairs and test graph", "few pairs", True, 45)
     full = pair_graph("pairs graph", "pairs", False, 90)
     yield from (few, wider, full)
-    yield cell("few pairs", "text", "text", 25, "eki", encoder=MINILM)
+    yield cell("few pairs", "text", "text", 25, "eki", **SMALL_RUN)
     for name, spec in (*EKI_VARIANTS.items(), (WIDER_EKI, "eki")):
         own = wider if name == WIDER_EKI else few
-        yield cell("few pairs", name, spec, 100, "eki", own, graph=own.product, encoder=MINILM)
+        yield cell("few pairs", name, spec, 100, "eki", own, graph=own.product, **SMALL_RUN)
     for method, seconds in PAIR_METHODS.items():
         if method == "eki":
             yield cell("pairs", method, method, seconds, "pairs", full, graph=full.product)
@@ -357,7 +359,7 @@ def design_of(setup: Setup, study: str) -> Design:
 def task_tables(setup: Setup) -> Iterator[Table]:
     contrast = "graft", "lexical"
     studies = [Study(setup, task, list(TASK_METHODS), contrast) for task in TASKS]
-    note = "Every method has all training rows. `text` is all-MiniLM-L6-v2; the rest are defaults."
+    note = "Every method has all training rows. `text` is all-MiniLM-L6-v2, for about 200 steps."
     for metric in ("weighted_f1", "auroc"):
         header = ["task", "train / test", "majority", *TASK_METHODS, "graft minus lexical"]
         table = Table(f"The nine tasks: {METRIC_NAMES[metric]}", note, header)
@@ -387,7 +389,7 @@ def stonkgs_tables(setup: Setup) -> Iterator[Table]:
     names, short = ["stonkgs", *SHORT_BASES], next(iter(SHORT_BASES))
     study = Study(setup, "correct", names, *((name, short) for name in names if name != short))
     header = ["base", "weighted F1", "AUROC", "minus short, in AUROC", f"AUROC, {OTHER_CURATORS}"]
-    note = f"On `correct`. Each short base has {SHORT_STEPS:,} steps; the first is the default."
+    note = f"On `correct`. Short bases have {SHORT_STEPS:,} steps and a two-layer language model."
     table = Table("STonKGs' variants", note, header)
     for name in names:
         scores = [study.score(name, metric) for metric in ("weighted_f1", "auroc")]
@@ -403,7 +405,7 @@ def pair_tables(setup: Setup, name_of_study: str) -> Iterator[Table]:
     study = Study(setup, name_of_study, names, *contrasts, (EKI, SHUFFLED_EKI))
     note = (
         f"{study.trained} training pairs, with a graph from their sentences and "
-        f"{'all-MiniLM-L6-v2' if is_few else 'default settings'}. Tested on {study.size()} of "
+        f"{'all-MiniLM-L6-v2 for 2 epochs' if is_few else 'default settings'}. Tested on {study.size()} of "
         "SciNLI's development pairs, which name no papers, so intervals resample sentences."
     )
     header = ["method", "macro F1", "accuracy", "minus text", *["minus shuffled"] * is_few]
@@ -474,6 +476,7 @@ def main() -> None:
         choices=[*TABLES, "graphs", "bases"],
         help="one table's jobs, or only the graphs with their vectors, or the bases; repeatable",
     )
+    parser.add_argument("--named", default="", help="only the jobs whose names match this pattern")
     parser.add_argument("--tables-only", action="store_true", help="train nothing")
     parser.add_argument(
         "--smoke",
@@ -485,6 +488,7 @@ def main() -> None:
     setup, failed = Setup(given.data.resolve(), out.resolve(), given.smoke), []
     if not given.tables_only:
         wanted = [job for job in all_jobs(setup) if set(job.groups) & set(given.only or TABLES)]
+        wanted = [job for job in wanted if re.search(given.named, job.name)]
         failed = run_jobs(missing_jobs(wanted), given.jobs, setup.out / "logs")
     log.setLevel(logging.ERROR)
     print(write_tables(setup))

@@ -70,6 +70,8 @@ def tiny_encoder(tmp_path_factory):
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=64,
+        # With the usual small weights, [CLS] hardly depends on the words, and learning takes luck.
+        initializer_range=0.1,
     )
     BertForMaskedLM(config).save_pretrained(folder)
     BertTokenizer(vocab={word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,7 @@ _RECORDED = (
     "seed",
     "uses_relation",
     "temperature",
+    "validation_of",
 )
 
 
@@ -54,6 +55,8 @@ class Model:
     held_out: tuple[Integers, Floats] = field(repr=False)
     fitted: Method = field(repr=False)
     label_column: str | None = field(default=None, repr=False)
+    # A distilled model has its teacher's validation rows, unless it was given its own.
+    validation_of: Literal["itself", "teacher"] = field(default="itself", repr=False)
 
     @property
     def validation(self) -> Metrics:
@@ -158,7 +161,7 @@ class Model:
                 unlabelled,
                 (~scored).sum(),
             )
-        truth, labels = self._positions(pl.concat(given).filter(scored), table.name)
+        truth, labels = self.label_numbers(pl.concat(given).filter(scored), table.name)
         extra = len(labels) - len(self.labels)
         return measure(truth, np.pad(probabilities[scored], ((0, 0), (0, extra))), labels)
 
@@ -213,7 +216,9 @@ class Model:
             scores = asdict(self.validation)
             write_manifest(draft, "model", FORMAT_VERSION, **recorded, validation=scores)
 
-    def _positions(self, given: pl.Series, name: str) -> tuple[Integers, list[str]]:
+    def label_numbers(self, given: pl.Series, name: str) -> tuple[Integers, list[str]]:
+        """Number labels as the model does. Also return its labels, followed by any new ones."""
+
         def fold(label: str) -> str:
             return " ".join(label.casefold().split())
 

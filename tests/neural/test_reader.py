@@ -80,7 +80,7 @@ def test_saving_at_half_size_changes_nothing(reader, folder, texts):
 
 @only("bert")
 def test_transformers_opens_a_saved_network_that_was_never_rounded(random_model, tmp_path):
-    TextClassifier(random_model).save(tmp_path)
+    TextClassifier(random_model).checkpoint().save(tmp_path)
     opened = AutoModelForSequenceClassification.from_pretrained(tmp_path, dtype="float32")
     torch.testing.assert_close(opened.state_dict(), random_model.state_dict(), atol=0, rtol=0)
 

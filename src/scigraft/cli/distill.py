@@ -15,7 +15,7 @@ def distill(
     files: options.Files,
     out: options.OutFolder,
     rows: Annotated[
-        int | None, typer.Option(min=1, help="The most rows to learn from; 50,000 by default.")
+        int | None, typer.Option(min=1, help="The most rows to learn from; 30,000 by default.")
     ] = None,
     layers: Annotated[
         int | None, typer.Option(min=1, help="The student's layers; a quarter by default.")
@@ -40,7 +40,7 @@ def distill(
     teacher, columns = load(model), options.assignments(column)
     table = scan(files, columns=columns)
     labelled = validation and scan(validation, columns=columns, label=teacher.label_column)
-    settings = {"rows": rows, "layers": layers, **options.assignments(setting)}
+    settings = {"rows": rows, "layers": layers, **options.settings(setting, workflow.distill)}
     student = workflow.distill(teacher, table, validation=labelled, seed=seed, **settings)
     if is_main_process():
         student.save(out, overwrite)

@@ -51,5 +51,5 @@ def pretrain(
         exclude=exclude or None,
         seed=seed,
         overwrite=overwrite,
-        **{**settings, **options.assignments(setting)},
+        **{**settings, **options.settings(setting, pretrain)},
     )

@@ -4,7 +4,6 @@ import json
 import re
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,13 +62,6 @@ class TextClassifier(nn.Module):
             kind = torch.float16 if exact else tensor.dtype
             arrays[name] = tensor.contiguous().to("cpu", kind, copy=True).numpy()
         return Checkpoint(json.loads(self.model.config.to_json_string(use_diff=False)), arrays)
-
-    @classmethod
-    def load(cls, folder: Path) -> "TextClassifier":
-        return cls.restore(Checkpoint.load(folder))
-
-    def save(self, folder: Path) -> None:
-        self.checkpoint().save(folder)
 
     def forward(self, **batch: Tensor) -> Tensor:
         """Logits, [rows, labels]."""

@@ -44,16 +44,22 @@ class Sample:
         return cls(rows, arrays.pop("logits"), arrays)
 
 
-class Int8Classifier:
+class Int8Encoder:
     """Runs each row alone, so no scale or padding comes from its neighbours; one row to a core."""
 
     def __init__(
-        self, checkpoint: Checkpoint, layout: Layout, peaks: Mapping[str, Array], most_tokens: int
+        self,
+        checkpoint: Checkpoint,
+        layout: Layout,
+        peaks: Mapping[str, Array],
+        most_tokens: int,
+        *,
+        head: bool,
     ) -> None:
         from scigraft.neural.onnx_graph import EncoderGraph
 
         graph = EncoderGraph(checkpoint, layout, peaks, most_tokens, _weight_levels())
-        self._session = _session(graph.write())
+        self._session = _session(graph.write(head))
         name = f"{layout.base}.embeddings.{{}}_embeddings.weight".format
         self._words = checkpoint.arrays[name("word")]
         nothing = np.zeros((most_tokens, 1))
@@ -64,7 +70,8 @@ class Int8Classifier:
         if layout.base == "roberta":
             self._positions = self._positions[checkpoint.config["pad_token_id"] + 1 :]
 
-    def logits(self, rows: Sequence[Row]) -> Array:
+    def __call__(self, rows: Sequence[Row]) -> Array:
+        """Logits [rows, labels]; without the head, states [all tokens, width]."""
         with ThreadPoolExecutor(_cores()) as workers:
             return np.concatenate(list(workers.map(self._score, rows)))
 

@@ -77,17 +77,21 @@ class EncoderGraph:
         self._tokens = self._node("Shape", INPUT, end=1)
         self._distances = _distances(checkpoint, most_tokens) if layout.relative else None
 
-    def write(self) -> bytes:
+    def write(self, head: bool) -> bytes:
+        """Without `head`, the graph ends at every token's last state, [tokens, width]."""
         node, layout, count = self._node, self._layout, self._config["num_hidden_layers"]
         states = self._norm(f"{layout.base}.embeddings", INPUT)
         for number in range(count):
-            layer, first_only = f"{layout.base}.encoder.layer.{number}", number == count - 1
+            layer = f"{layout.base}.encoder.layer.{number}"
+            first_only = head and number == count - 1
             context = self._attend(f"{layer}.attention.self", states, first_only)
             if first_only:
                 states = node("Slice", states, [0], [1])
             states = self._add(f"{layer}.attention.output", context, states)
             expanded = node("Gelu", self._linear(f"{layer}.intermediate.dense", states))
             states = self._add(f"{layer}.output", expanded, states)
+        if not head:
+            return node.finish(states)
         pooled = node("Gemm", states, *self._weights(layout.pooler), transB=1)
         pooled = node("Gelu" if layout.relative else "Tanh", pooled)
         return node.finish(node("Gemm", pooled, *self._weights(layout.classifier), transB=1))

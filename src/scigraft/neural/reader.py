@@ -72,7 +72,7 @@ class Reader:
         logits, peaks = network.logits_and_peaks(as_examples(tokenised))
         rows, kept = tokenised.rows(), max(2, (tokenised.lengths.cumsum() <= SAMPLE_TOKENS).sum())
         reader = cls(tokens, network, int8.Sample(rows[:kept], logits[:kept], peaks))
-        if reader._int8 and not int8.agree(reader._int8.logits(rows), logits):
+        if reader._int8 and not int8.agree(reader._int8(rows), logits):
             log.info("This model loses too much in int8, so it will score in full precision.")
             return cls(tokens, network)
         return reader
@@ -98,7 +98,7 @@ class Reader:
         """Return the logits, and which texts were too long to be read whole."""
         tokenised, places = self._distinct(texts)
         if self._int8:
-            logits = self._int8.logits(tokenised.rows())
+            logits = self._int8(tokenised.rows())
         else:
             from scigraft.neural.classify import infer
             from scigraft.neural.encoder import as_examples
@@ -133,14 +133,25 @@ class Reader:
         return self.tokens(list(numbers)), places
 
     @cached_property
-    def _int8(self) -> int8.Int8Classifier | None:
+    def _int8(self) -> int8.Int8Encoder | None:
         if self._sample is None or not int8.is_wanted():
             return None
-        checkpoint, sample = self.checkpoint, self._sample
-        if layout := layout_of(checkpoint.config):
-            rounded = int8.Int8Classifier(checkpoint, layout, sample.peaks, self.tokens.limit)
-            # int8 kernels differ between processors.
-            if int8.agree(rounded.logits(sample.rows), sample.logits):
-                return rounded
+        rounded = self._rounded(head=True)
+        # int8 kernels differ between processors.
+        if rounded and int8.agree(rounded(self._sample.rows), self._sample.logits):
+            return rounded
         log.info("This model loses too much in int8 here, so it scores in full precision.")
         return None
+
+    @cached_property
+    def int8_states(self) -> int8.Int8Encoder | None:
+        """Gives every token's last state, where int8 is in use."""
+        return self._rounded(head=False) if self.uses_int8 else None
+
+    def _rounded(self, head: bool) -> int8.Int8Encoder | None:
+        checkpoint = self.checkpoint
+        if not (layout := layout_of(checkpoint.config)) or self._sample is None:
+            return None
+        return int8.Int8Encoder(
+            checkpoint, layout, self._sample.peaks, self.tokens.limit, head=head
+        )

@@ -25,7 +25,7 @@ class Distilling(Training):
     """With `layers` at 0, the student has a quarter of the teacher's."""
 
     layers: int = 0
-    rows: int = 50_000
+    rows: int = 30_000
     learning_rate: float = 2e-4
     warmup_share: float = 0.05
 

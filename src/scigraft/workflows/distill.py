@@ -1,7 +1,6 @@
 """A small, fast model, taught by a trained one on unlabelled rows."""
 
 import copy
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from scigraft.errors import ScigraftError
-from scigraft.files import MANIFEST, StrPath, staged
+from scigraft.files import StrPath
 from scigraft.model import Model, load
 from scigraft.neural.tokens import Text
 from scigraft.progress import log
@@ -19,16 +18,6 @@ from scigraft.tables import Source, Table
 from scigraft.training import labelled_rows
 
 FEWEST_ROWS = 100
-
-
-class UnvalidatedStudent(Model):
-    """A student that still has its teacher's validation scores. Its folder says so."""
-
-    def save(self, folder: StrPath, overwrite: bool = False) -> None:
-        with staged(folder, overwrite) as draft:
-            super().save(draft)
-            manifest = json.loads((draft / MANIFEST).read_bytes()) | {"validation_of": "teacher"}
-            (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 
 
 def distill(
@@ -58,17 +47,17 @@ def distill(
     log.info("Teaching a student on %s different rows.", f"{len(texts):,}")
     fitted.reader = teach(network, fitted.reader, texts, configured, seed)
 
-    fields = {**vars(teacher), "fitted": fitted}
+    student = replace(teacher, fitted=fitted, validation_of="teacher")
     if labelled is None:
-        return UnvalidatedStudent(**fields)
-    student, (rows, truth) = Model(**fields), labelled
-    return replace(student, held_out=(truth, student.probabilities(rows)))
+        return student
+    rows, truth = labelled
+    return replace(student, held_out=(truth, student.probabilities(rows)), validation_of="itself")
 
 
 def _labelled(teacher: Model, source: Source) -> tuple[pl.DataFrame, Integers]:
     table = teacher.open(source)
     rows = labelled_rows(table, type(teacher.fitted))
-    truth, labels = teacher._positions(rows["label"], table.name)
+    truth, labels = teacher.label_numbers(rows["label"], table.name)
     if unknown := labels[len(teacher.labels) :]:
         raise ScigraftError(f"{table.name} has the label '{unknown[0]}', which the model lacks.")
     return rows, truth

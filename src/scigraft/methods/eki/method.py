@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -18,16 +17,15 @@ from scigraft.methods.base import Job, Method, Scores
 from scigraft.methods.eki.inputs import Inputs
 from scigraft.methods.eki.network import EventNetwork
 from scigraft.methods.eki.settings import PAPER, EkiSettings
+from scigraft.neural.batching import Batch, Examples, Positions
 from scigraft.neural.classify import fit_classifier, infer
 from scigraft.neural.encoder import TextClassifier, as_examples
+from scigraft.neural.int8 import Int8Encoder
 from scigraft.neural.pretrained import load_pretrained
 from scigraft.neural.reader import Reader
-from scigraft.neural.tokens import Tokens
+from scigraft.neural.tokens import Tokenised, Tokens
 from scigraft.progress import log
 from scigraft.text.parsing import load_parser
-
-if TYPE_CHECKING:
-    from scigraft.methods.eki.int8 import Int8States
 
 
 class Eki(Method):
@@ -74,17 +72,9 @@ class Eki(Method):
         if self.network is None:
             return Scores(self.reader.logits(prepared.texts)[0], notes)
         examples = self.inputs.examples(prepared)
-        if self._int8_states:
-            examples = self._int8_states.added_to(examples, prepared.tokenised)
+        if encoder := self.reader.int8_states:
+            examples = _with_states(examples, prepared.tokenised, encoder)
         return Scores(infer(self.network, examples), notes)
-
-    @cached_property
-    def _int8_states(self) -> "Int8States | None":
-        if not self.reader.uses_int8:
-            return None
-        from scigraft.methods.eki.int8 import Int8States
-
-        return Int8States(self.reader)
 
     def embed(self, rows: pl.DataFrame) -> NDArray[np.float32]:
         prepared = self.inputs.prepare(rows)
@@ -123,6 +113,20 @@ class Eki(Method):
         if network := _with_fusion(reader.network, settings):
             network.load_fusion(folder)
         return cls(Inputs(reader.tokens, index, settings), reader, network)
+
+
+def _with_states(examples: Examples, tokenised: Tokenised, encoder: Int8Encoder) -> Examples:
+    """The same examples with `states`, which spares the network its own encoder."""
+    tokens = tokenised.rows()
+
+    def collate(rows: Positions) -> Batch:
+        batch = examples.collate(rows)
+        found = torch.from_numpy(encoder([tokens[row] for row in rows]))
+        states = found.new_zeros(*batch["input_ids"].shape, found.shape[-1])
+        states[batch["attention_mask"].bool()] = found
+        return batch | {"states": states}
+
+    return Examples(examples.lengths, collate)
 
 
 def _with_fusion(encoder: TextClassifier, settings: EkiSettings) -> EventNetwork | None:
