@@ -405,8 +405,9 @@ def pair_tables(setup: Setup, name_of_study: str) -> Iterator[Table]:
     study = Study(setup, name_of_study, names, *contrasts, (EKI, SHUFFLED_EKI))
     note = (
         f"{study.trained} training pairs, with a graph from their sentences and "
-        f"{'all-MiniLM-L6-v2 for 2 epochs' if is_few else 'default settings'}. Tested on {study.size()} of "
-        "SciNLI's development pairs, which name no papers, so intervals resample sentences."
+        f"{'all-MiniLM-L6-v2 for 2 epochs' if is_few else 'default settings'}. Tested on "
+        f"{study.size()} of SciNLI's development pairs. They name no papers, so intervals "
+        "resample sentences."
     )
     header = ["method", "macro F1", "accuracy", "minus text", *["minus shuffled"] * is_few]
     table = Table("EKI's variants" if is_few else "Sentence pairs", note, header)

@@ -12,6 +12,8 @@ from scigraft.methods.eki.retrieval import token_positions
 
 PLACES = {"yes": "liver", "no": "yeast"}
 QUICK = {"epochs": 20, "patience": 20, "learning_rate": 3e-3, "batch_size": 16}
+# A random encoder must first learn to read, which dropout and fixed word vectors hinder.
+READ_TRIPLES = {"read_triples": True, "dropout": 0, "train_word_embeddings": True}
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +39,7 @@ def test_only_eki_learns_what_only_the_graph_knows(planted, model, tiny_encoder)
     assert text.evaluate(planted[1]).accuracy < 0.7
 
 
-@pytest.mark.parametrize(
-    "settings", [{"read_triples": True}, {"fusion": "cls"}, {"fusion": "appended"}]
-)
+@pytest.mark.parametrize("settings", [READ_TRIPLES, {"fusion": "cls"}, {"fusion": "appended"}])
 def test_each_variant_learns_it_and_survives_saving(planted, tiny_encoder, tmp_path, settings):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
     trained = scigraft.train(planted[0], graph=planted[2], encoder=encoder, **QUICK, **settings)
