@@ -1,5 +1,6 @@
 """Output that appears whole or not at all, and the manifest of a stored folder."""
 
+import errno
 import json
 import os
 import shutil
@@ -47,6 +48,11 @@ def staged(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
         if draft.is_dir() and path.exists():
             path.rename(replaced)
         draft.replace(path)
+    except Exception as error:
+        # Polars and safetensors each wrap the system's error in a class of their own.
+        if not isinstance(error, ScigraftError) and os.strerror(errno.ENOSPC) in str(error):
+            raise ScigraftError(f"Cannot write {path}: the disk is full.") from error
+        raise
     finally:
         if replaced.exists() and not path.exists():
             replaced.rename(path)

@@ -83,3 +83,19 @@ def test_overwrite_spares_a_folder_of_the_user_s_own(cli, labelled, tmp_path):
 def test_the_command_line_starts_without_heavy_libraries():
     code = "import sys, scigraft.cli; print(*{'torch', 'polars', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+def test_a_full_disk_is_named_whichever_library_meets_it(cli, labelled, tmp_path, monkeypatch):
+    def fail(self, folder):
+        raise RuntimeError("underlying IO error: No space left on device (os error 28)")
+
+    monkeypatch.setattr(Lexical, "save", fail)
+    ran = cli("train", labelled, "--method", "lexical", "-o", tmp_path / "model")
+    assert (ran.code, list(tmp_path.iterdir())) == (2, [labelled])
+    assert ran.err.endswith("model: the disk is full.\n")
+
+
+def test_a_model_folder_is_not_read_as_tables(cli, labelled, tmp_path):
+    cli("train", labelled, "--method", "lexical", "-o", tmp_path / "model")
+    assert "is a model or graph folder" in cli("predict", labelled, tmp_path / "model").err
+    assert len(scigraft.read(tmp_path)) == 160

@@ -1,5 +1,6 @@
 """Opening a pre-trained model from the hub or a folder."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,8 @@ def restore_classifier(checkpoint: Checkpoint) -> Any:
 def _transformers() -> Any:
     import transformers
 
+    # Its every retry would bury the one message that says what to do.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     return transformers

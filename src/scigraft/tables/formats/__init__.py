@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from scigraft.errors import ScigraftError
+from scigraft.files import MANIFEST
 from scigraft.tables.inputs import InputFile
 from scigraft.tables.part import IsHeader, Part
 
@@ -31,11 +32,15 @@ def read_file(file: InputFile, is_header: IsHeader) -> Part:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The files of known formats in a folder and below it, without hidden and lock files."""
+    """The files of known formats in and below a folder, but not hidden, lock or stored ones."""
+    if (folder / MANIFEST).exists():
+        raise ScigraftError(f"{folder} is a model or graph folder, where a table was expected.")
+    stored = [manifest.parent for manifest in folder.rglob(MANIFEST)]
     files = [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
+        and not any(map(path.is_relative_to, stored))
         and Path(path.name.lower().removesuffix(".gz")).suffix in READERS
         and not any(name.startswith((".", "~$")) for name in path.relative_to(folder).parts)
     ]
