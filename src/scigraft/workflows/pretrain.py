@@ -251,5 +251,5 @@ def _continued(folder: Path, graph: Graph, settings: Pretraining) -> tuple[Base,
 
 
 def _warn_if_graph_holds(graph: Graph, exclude: Source) -> None:
-    if (graph.paper_numbers(scan(exclude).collect()["paper"]) >= 0).any():
+    if graph.holds(scan(exclude).collect()).any():
         log.warning("The graph holds excluded papers. Build it with --exclude as well.")
