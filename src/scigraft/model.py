@@ -260,7 +260,7 @@ def prepare(rows: pl.DataFrame, uses_relation: bool = True) -> pl.DataFrame:
 
 def obstacles(rows: pl.DataFrame, method: type[Method]) -> pl.Series:
     """Why each prepared row cannot be scored; empty where it can."""
-    needed = [name for name in ("source", "target") if name in rows.columns]
+    needed: list[str] = [name for name in ("source", "target") if name in rows.columns]
     needed += text_columns(rows) if method.needs_text else []
     lacks = [pl.when(pl.col(name) == "").then(pl.lit(f"no {name}")) for name in needed]
     return rows.select(pl.concat_str(lacks, separator="; ", ignore_nulls=True)).to_series()

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from scigraft.errors import ScigraftError
@@ -143,13 +144,15 @@ def relation_is_usable(rows: pl.DataFrame) -> bool:
         return False
     # A relation that occurs once agrees with its label trivially.
     repeated = rows.filter(pl.len().over("relation") > 1)
-    counts = repeated.group_by("relation", "y").len()
-    given_away = counts.group_by("relation").agg(pl.col("len").max())["len"].sum()
-    by_guessing = counts.group_by("y").agg(pl.col("len").sum())["len"].max() or 0
-    mistakes, guessing_mistakes = len(repeated) - given_away, len(repeated) - by_guessing  # type: ignore[operator]
-    if 2 * len(repeated) > len(rows) and mistakes < 0.02 * guessing_mistakes:
+    mistakes = sum(map(_minority, repeated.select("relation", "y").partition_by("relation")))
+    if 2 * len(repeated) > len(rows) and mistakes < 0.02 * _minority(repeated):
         log.warning(
             "The relation gives the label away in these rows, so the model will not see it."
         )
         return False
     return True
+
+
+def _minority(rows: pl.DataFrame) -> int:
+    """How many rows do not have the commonest label."""
+    return len(rows) - int(np.bincount(rows["y"].to_numpy()).max(initial=0))

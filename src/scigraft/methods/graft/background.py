@@ -57,7 +57,8 @@ class Background:
         fitting, keys, signals = CrossFitting(rows, len(labels), seed), keyed(rows, synonyms), {}
         words, signals["words"] = fitting.words(word_bags(rows, claims, synonyms))
         wording, signals["wording"] = fitting.wording(wording_bags(claims, synonyms))
-        support, weights = Support(graph) if graph else None, np.zeros((1, len(labels)))
+        support = Support(graph) if graph else None
+        weights: Floats = np.zeros((1, len(labels)))
         if support:
             weights, signals["support"] = fitting.support(support.features(rows)[0], keys["pair"])
         precedent = Precedent(keys.with_columns(rows["y"]))

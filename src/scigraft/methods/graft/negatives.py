@@ -43,4 +43,4 @@ def _spoilt(claim: Claim, draw: random.Random) -> Claim | None:
         and draw.random() < 0.5
     ):
         return replace(claim, source=claim.target, target=claim.source, mentions=(target, source))
-    return opposite and replace(claim, relation=opposite)
+    return replace(claim, relation=opposite) if opposite else None
