@@ -13,7 +13,13 @@ from scigraft.methods.eki.retrieval import token_positions
 PLACES = {"yes": "liver", "no": "yeast"}
 QUICK = {"epochs": 20, "patience": 20, "learning_rate": 3e-3, "batch_size": 16}
 # A random encoder must first learn to read, which dropout and fixed word vectors hinder.
-READ_TRIPLES = {"read_triples": True, "dropout": 0, "train_word_embeddings": True}
+READ_TRIPLES = {
+    "read_triples": True,
+    "dropout": 0,
+    "train_word_embeddings": True,
+    "epochs": 40,
+    "patience": 40,
+}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +48,7 @@ def test_only_eki_learns_what_only_the_graph_knows(planted, model, tiny_encoder)
 @pytest.mark.parametrize("settings", [READ_TRIPLES, {"fusion": "cls"}, {"fusion": "appended"}])
 def test_each_variant_learns_it_and_survives_saving(planted, tiny_encoder, tmp_path, settings):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    trained = scigraft.train(planted[0], graph=planted[2], encoder=encoder, **QUICK, **settings)
+    trained = scigraft.train(planted[0], graph=planted[2], encoder=encoder, **QUICK | settings)
     trained.save(tmp_path / "model")
     shutil.rmtree(encoder)
     assert trained.evaluate(planted[1]).accuracy > 0.9

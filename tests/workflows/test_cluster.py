@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -64,7 +65,8 @@ def test_the_command_joins_a_running_cluster(on_cluster, model, claims, tmp_path
     arguments = ["predict", model, tmp_path / "in.tsv", "--by", "statement", "--ray", address]
     ran = subprocess.run([sys.executable, "-m", "scigraft", *arguments], capture_output=True)
     assert ran.stdout == (tmp_path / "alone.tsv").read_bytes()
-    assert ran.stderr.startswith(b"Read 160 rows")
+    # A slow machine adds lines of progress, but Ray itself must say nothing.
+    assert re.match(rb"(Scoring: .*\n)*Read 160 rows", ran.stderr)
 
 
 def test_a_wrong_address_is_refused_at_once(model, claims, tmp_path):
