@@ -94,7 +94,7 @@ class Model:
         self, scored: Iterable[pl.DataFrame], *, precision: float | None = None
     ) -> pl.DataFrame:
         """One row for each statement, from rows of the table with their scores."""
-        least = 0.0 if precision is None else confidence_threshold(*self.held_out, precision)
+        least = self._least_confidence(precision)
         unsure = pl.when(pl.col("confidence") < least).then(pl.lit(UNKNOWN))
         statements = pool_statements(scored, self.labels)
         return statements.with_columns(prediction=unsure.otherwise("prediction"))
@@ -110,7 +110,7 @@ class Model:
         self, rows: pl.DataFrame, *, precision: float | None = None, explain: bool = False
     ) -> pl.DataFrame:
         """The columns that `predict` adds, for rows of the table."""
-        least = 0.0 if precision is None else confidence_threshold(*self.held_out, precision)
+        least = self._least_confidence(precision)
         ready, places, reasons = self.ready(rows)
         scores = self.fitted.score(ready)
         probabilities = softmax(scores.logits / self.temperature)
@@ -143,8 +143,7 @@ class Model:
         `label` names the column of labels, which by default is the one that training used.
         """
         table = self.open(source, label=label or self.label_column)
-        if not table.has("label"):
-            raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
+        check_labelled(table)
         given, found, unlabelled = [], [], 0
         with progress("Scoring") as advance:
             for batch in table.batches():
@@ -216,6 +215,9 @@ class Model:
             scores = asdict(self.validation)
             write_manifest(draft, "model", FORMAT_VERSION, **recorded, validation=scores)
 
+    def _least_confidence(self, precision: float | None) -> float:
+        return 0.0 if precision is None else confidence_threshold(*self.held_out, precision)
+
     def label_numbers(self, given: pl.Series, name: str) -> tuple[Integers, list[str]]:
         """Number labels as the model does. Also return its labels, followed by any new ones."""
 
@@ -247,6 +249,11 @@ def load(folder: "StrPath | Model") -> Model:
             held_out=(held_out["truth"], held_out["found"]),
             fitted=method.load(folder, method.Settings(**manifest["settings"])),
         )
+
+
+def check_labelled(table: Table) -> None:
+    if not table.has("label"):
+        raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
 
 
 def prepare(rows: pl.DataFrame, uses_relation: bool = True) -> pl.DataFrame:

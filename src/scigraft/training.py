@@ -12,7 +12,7 @@ from scigraft.files import StrPath
 from scigraft.graph import Graph
 from scigraft.methods import default_method, method_named
 from scigraft.methods.base import Job, Method
-from scigraft.model import Model, obstacles, prepare
+from scigraft.model import Model, check_labelled, obstacles, prepare
 from scigraft.progress import log
 from scigraft.settings import configure
 from scigraft.stats.calibration import fit_temperature, softmax
@@ -95,8 +95,7 @@ def check_inputs(name: str, kind: Kind, has_graph: bool, has_base: bool) -> None
 
 def labelled_rows(table: Table, method: type[Method]) -> pl.DataFrame:
     """The rows that can be learned from. The rest are counted aloud."""
-    if not table.has("label"):
-        raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
+    check_labelled(table)
     rows = table.collect()
     reasons = pl.select(
         pl.when(rows["label"] == "")
