@@ -57,9 +57,11 @@ class Tokens:
     def of(cls, encoder: str, limit: int) -> "Tokens":
         config = load_pretrained("AutoConfig", encoder)
         loaded = load_pretrained("AutoTokenizer", encoder)
-        # RoBERTa spends two of its positions on padding.
-        positions = getattr(config, "max_position_embeddings", limit)
-        limit = min(limit, positions - 2 * ("roberta" in config.model_type))
+        # RoBERTa and its kin, which pad with token 1, spend two of their positions on padding.
+        positions = getattr(config, "max_position_embeddings", -1)
+        if positions > 0:
+            shifted = "roberta" in config.model_type or loaded.pad_token_id == 1
+            limit = min(limit, positions - 2 * shifted)
         numbers = {
             role: getattr(loaded, f"{role}_token_id") for role in ("pad", "cls", "sep", "mask")
         }
