@@ -1,5 +1,8 @@
+import os
 import subprocess
 import sys
+from importlib.util import find_spec
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,7 +15,8 @@ from scigraft.neural.encoder import TextClassifier
 from scigraft.neural.reader import Reader
 from scigraft.neural.tokens import Tokens
 
-pytest.importorskip("onnxruntime")
+# Importing it here would come before its telemetry is turned off.
+pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs the 'fast' extra")
 
 
 @pytest.fixture(autouse=True)
@@ -112,3 +116,12 @@ def test_int8_needs_neither_pytorch_nor_transformers(folder):
         "print({'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "set()\n"
+
+
+def test_onnx_runtime_is_imported_with_its_telemetry_off(monkeypatch):
+    def importing(name, *_):
+        raise ImportError(f"{name} {os.environ.get('ORT_DISABLE_TELEMETRY')}")
+
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    with pytest.raises(ImportError, match="onnxruntime 1"), patch("builtins.__import__", importing):
+        int8._session(b"")

@@ -121,6 +121,8 @@ def _weight_levels() -> int:
 
 
 def _session(graph: bytes) -> Any:
+    # By default it reports to its makers, and it reads this as it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
