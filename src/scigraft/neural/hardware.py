@@ -9,7 +9,9 @@ import torch
 
 def device() -> torch.device:
     if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+        # As Accelerate chooses, since a batch system may show each process only its own GPU.
+        rank = int(os.environ.get("LOCAL_RANK", "0"))
+        return torch.device("cuda", rank % torch.cuda.device_count())
     # Accelerate runs several processes on Apple machines only on the CPU.
     alone = os.environ.get("WORLD_SIZE", "1") == "1"
     return torch.device("mps" if torch.backends.mps.is_available() and alone else "cpu")

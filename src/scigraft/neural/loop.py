@@ -125,15 +125,18 @@ class Trainer:
         save_file({**tensors, "steps_done/": torch.tensor(self.step)}, file)
 
     def restore(self, file: Path) -> None:
-        tensors = load_file(file, device=str(self.accelerator.device))
+        tensors = load_file(file)
         self.step = int(tensors.pop("steps_done/"))
         for label, value in tensors.items():
             key, name = label.split("/", 1)
             if key == "weight":
                 self._trained[name].data.copy_(value)
             else:
-                self._optimiser.state[self._trained[name]][key] = value.clone()
+                parameter = self._trained[name]
+                self._optimiser.state[parameter][key] = value.to(parameter.device, copy=True)
 
 
 def to_device(batch: Batch, device: torch.device) -> Batch:
-    return {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+    # On Apple's GPUs, a copy that is not waited for can read memory that has been freed.
+    non_blocking = device.type == "cuda"
+    return {name: tensor.to(device, non_blocking=non_blocking) for name, tensor in batch.items()}
