@@ -84,6 +84,13 @@ def test_every_container_gives_the_same_rows(save, statements):
             },
             [("A", "B", "decreases")],
         ),
+        (
+            {
+                "type": "Association",
+                "members": [{"concept": each, "delta": {"polarity": -1}} for each in (A, B)],
+            },
+            [("A", "B", "increases")],
+        ),
     ],
 )
 def test_pairs_and_signs(statement, expected):

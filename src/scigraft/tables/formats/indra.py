@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
+from math import prod
 from typing import Any
 
 import polars as pl
@@ -125,15 +126,13 @@ def _agents_and_pairs(kind: str, statement: Json) -> tuple[list[Any], list[tuple
     get, sign = statement.get, relation_of(kind).sign
     if kind in _AGENT_FIELDS:
         agents = [get(name) for name in _AGENT_FIELDS[kind]]
-        if kind == "Influence":
-            signs = [((event or {}).get("delta") or {}).get("polarity") for event in agents]
-            sign = (signs[0] or 1) * (signs[1] or 1) if any(signs) else 0
-        pairs = [(0, 1, sign)]
+        pairs = [(0, 1, _overall_sign(agents) if kind == "Influence" else sign)]
     elif kind in ("Complex", "Association"):
         agents = get("members") or []
         if len(agents) > MAX_MEMBERS:
             raise _UnreadableError(f"more than the limit of {MAX_MEMBERS} members")
-        pairs = [(first, second, 0) for first, second in combinations(range(len(agents)), 2)]
+        sign = _overall_sign(agents) if kind == "Association" else 0
+        pairs = [(first, second, sign) for first, second in combinations(range(len(agents)), 2)]
     elif kind == "Conversion":
         used, made = get("obj_from") or [], get("obj_to") or []
         agents = [get("subj"), *used, *made]
@@ -152,6 +151,11 @@ def _agents_and_pairs(kind: str, statement: Json) -> tuple[list[Any], list[tuple
     if not pairs:
         raise _NoRowsError("an agent is missing")
     return agents, pairs
+
+
+def _overall_sign(events: list[Any]) -> int:
+    signs = [((event or {}).get("delta") or {}).get("polarity") for event in events]
+    return prod(filter(None, signs)) if any(signs) else 0
 
 
 def _describe(agent: Json) -> tuple[str, str, str, str]:
