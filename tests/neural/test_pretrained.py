@@ -14,6 +14,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, ByT5Tokenizer
 
 from scigraft.errors import ScigraftError
+from scigraft.neural.encoder import TextClassifier
+from scigraft.neural.pretrained import load_pretrained, restore_classifier
 from scigraft.neural.reader import Reader
 from scigraft.neural.settings import Reading
 from scigraft.neural.tokens import Tokens
@@ -84,6 +86,12 @@ for _ in range(2):
     assert not {"/api/models/lab/tiny/commits/main", "/api/agent-harnesses"} & set(asked)
 
 
+def test_no_kernels_come_from_the_hub(tiny_encoder):
+    started = load_pretrained("AutoModelForSequenceClassification", tiny_encoder)
+    restored = restore_classifier(TextClassifier(started).checkpoint())
+    assert not started.use_kernels and not restored.use_kernels
+
+
 def test_a_folder_without_a_tokenizer_is_refused(tiny_encoder, tmp_path):
     shutil.copy(Path(tiny_encoder, "config.json"), tmp_path)
     with pytest.raises(ScigraftError, match="has no vocabulary"):
@@ -94,7 +102,8 @@ def test_a_folder_with_only_vocab_txt_is_read(tiny_encoder, tmp_path):
     shutil.copy(Path(tiny_encoder, "config.json"), tmp_path)
     whole = AutoTokenizer.from_pretrained(tiny_encoder)
     (tmp_path / "vocab.txt").write_text("\n".join(whole.convert_ids_to_tokens(range(len(whole)))))
-    assert Tokens.of(str(tmp_path), 64)([SENTENCE]).encodings[0].ids == whole(SENTENCE).input_ids
+    found = Tokens.of(str(tmp_path), 64)([SENTENCE.upper()]).encodings[0].ids
+    assert found == whole(SENTENCE).input_ids
 
 
 def test_a_tokenizer_written_in_python_is_refused(tmp_path):

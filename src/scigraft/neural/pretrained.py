@@ -12,6 +12,8 @@ from scigraft.progress import log
 
 # With no files to read, Transformers makes a tokenizer of a few special tokens, and says nothing.
 FEWEST_ORDINARY_TOKENS = 10
+# Left to itself, Transformers fetches GPU kernels from the hub and runs them.
+_MODEL_OPTIONS = {"dtype": "float32", "use_kernels": False}
 
 
 def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
@@ -21,7 +23,7 @@ def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
     """
     options["trust_remote_code"] = False
     if auto_class.startswith("AutoModel"):
-        options = {"use_safetensors": True, "dtype": "float32", **options}
+        options = {"use_safetensors": True, **_MODEL_OPTIONS, **options}
     load = getattr(_transformers(), auto_class).from_pretrained
     is_tokenizer = auto_class == "AutoTokenizer"
     try:
@@ -55,7 +57,7 @@ def restore_classifier(checkpoint: Checkpoint) -> Any:
     config = transformers.AutoConfig.for_model(**checkpoint.config)
     family = transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
     weights = {name: torch.tensor(array) for name, array in checkpoint.arrays.items()}
-    model = family.from_pretrained(None, config=config, state_dict=weights, dtype="float32")
+    model = family.from_pretrained(None, config=config, state_dict=weights, **_MODEL_OPTIONS)
     return _safe_in_mixed_precision(model)
 
 
