@@ -14,6 +14,14 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ScigraftError(
-            f"This needs {error.name}, which the '{extra}' extra installs. "
-            f'In the scigraft checkout, run: pip install ".[{extra}]"'
+            f"This needs {error.name}. Install scigraft with its '{extra}' extra, "
+            f"or run: pip install {_packages_of(extra)}"
         ) from error
+
+
+def _packages_of(extra: str) -> str:
+    """Naming these works wherever scigraft came from: a checkout, a wheel or a git address."""
+    from importlib.metadata import requires
+
+    marked = (line.partition(";") for line in requires("scigraft") or [])
+    return " ".join(f'"{package.strip()}"' for package, _, marker in marked if extra in marker)

@@ -25,7 +25,7 @@ from scigraft.settings import configure
 from scigraft.tables import Source, Table, scan
 from scigraft.tables.sentences import text_columns
 from scigraft.text.extraction import extract_batch
-from scigraft.text.parsing import DEFAULT_PARSER
+from scigraft.text.parsing import DEFAULT_PARSER, load_parser
 from scigraft.text.prose import cut_text
 
 CHARACTERS_AT_ONCE = 20_000
@@ -77,6 +77,8 @@ def probe(source: Source, *, seed: int = 0, **settings: Any) -> Probe:
     chosen, table = configure(ProbeSettings, settings, owner="probe"), scan(source)
     if min(chosen.sentences, chosen.epochs) < 1:
         raise ScigraftError("sentences and epochs must be at least 1.")
+    # A missing parser should show before an encoder is downloaded.
+    load_parser(chosen.parser)
     untrained = _Filler(chosen.encoder)
     corpus = _Corpus(table, chosen)
     restored = {"untrained": _restored(untrained, corpus)}
