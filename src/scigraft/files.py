@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,14 @@ StrPath = str | os.PathLike[str]
 MANIFEST = "scigraft.json"
 
 
-def check_destination(path: StrPath, overwrite: bool = False) -> Path:
-    """Refuse a destination that cannot or must not be written. Call it before long work."""
+def check_destination(path: StrPath, overwrite: bool = False, holds: str | None = None) -> Path:
+    """Refuse a destination that cannot or must not be written. Call it before long work.
+
+    `holds` is what the folder to be written holds, as its manifest will say.
+    """
     path = Path(path).expanduser()
+    if holds:
+        _check_same_kind(path, holds)
     if path.is_dir() and any(path.iterdir()) and not (path / MANIFEST).exists():
         raise ScigraftError(f"{path} is a folder that scigraft did not write. Choose another name.")
     if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
@@ -34,6 +39,20 @@ def check_destination(path: StrPath, overwrite: bool = False) -> Path:
     return path
 
 
+def _check_same_kind(path: Path, holds: str | None) -> None:
+    """Overwriting is for an earlier result, not for an input that was named by mistake."""
+    if path.is_file():
+        raise ScigraftError(f"{path} is a file, and the result is a folder. Choose another name.")
+    if (held := _held_in(path)) not in (None, holds):
+        raise ScigraftError(f"{path} holds a {held}, not a {holds}. Choose another name.")
+
+
+def _held_in(folder: Path) -> str | None:
+    with suppress(ScigraftError), reading_folder(folder, "stored"):
+        return json.loads((folder / MANIFEST).read_bytes())["holds"]
+    return None
+
+
 @contextmanager
 def staged(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
     """Yield an unused path to write a file or folder at, and move that to `path` on success."""
@@ -46,6 +65,7 @@ def staged(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
             raise ScigraftError(f"{path} is a folder, and the result is a file.")
         # A rename replaces a file in one step, but a folder has to make way first.
         if draft.is_dir() and path.exists():
+            _check_same_kind(path, _held_in(draft))
             path.rename(replaced)
         draft.replace(path)
     except Exception as error:

@@ -1,7 +1,6 @@
 """The root command, and how failures reach the user."""
 
 import logging
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from scigraft.cli.options import flag
 from scigraft.errors import ScigraftError
 from scigraft.files import is_main_process
 
@@ -34,7 +34,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool, flag("--version", "Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     """Graft a knowledge graph onto a language model to check and classify scientific claims."""
@@ -54,8 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log = logging.getLogger("scigraft")
     log.handlers = [_ConsoleHandler()]
     log.setLevel(logging.INFO if is_main_process() else logging.ERROR)
-    # Otherwise the hub's client calls home even to open a cached encoder.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # Unwinding, unlike the default action, removes half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -21,7 +21,10 @@ def compare(
         ),
     ],
     out: Annotated[
-        Path, typer.Option("--out", "-o", help="The folder for the report and finished cells.")
+        Path,
+        typer.Option(
+            "--out", "-o", metavar="DIR", help="The folder for the report and finished cells."
+        ),
     ],
     test: Annotated[
         list[Path] | None,
@@ -51,18 +54,14 @@ def compare(
         int | None, typer.Option(min=1, help="Train every method on the same sample of rows.")
     ] = None,
     encoder: options.Encoder = None,
-    base: Annotated[
-        Path | None, typer.Option("--from", metavar="BASE", help="A folder written by pretrain.")
-    ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="The most passes to make.")] = None,
+    base: options.Base = None,
+    epochs: options.Epochs = None,
     label: options.Label = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     curations: options.Curations = None,
     column: options.Columns = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Train finished cells again.")
-    ] = False,
+    overwrite: Annotated[bool, options.flag("--overwrite", "Train finished cells again.")] = False,
 ) -> None:
     """Compare methods and controls on the same rows, and say whether the graph helped."""
     from scigraft.progress import log

@@ -29,7 +29,7 @@ def list_datasets() -> None:
 
 @data_app.command()
 def get(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Names from data list.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="Names from data list.")],
     out: options.OutTable = None,
     mirror: Mirror = None,
     overwrite: options.Overwrite = False,

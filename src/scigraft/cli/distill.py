@@ -36,7 +36,7 @@ def distill(
     from scigraft.tables import scan
     from scigraft.workflows import distill as workflow
 
-    check_destination(out, overwrite)
+    check_destination(out, overwrite, "model")
     teacher, columns = load(model), options.assignments(column)
     table = scan(files, columns=columns)
     labelled = validation and scan(validation, columns=columns, label=teacher.label_column)

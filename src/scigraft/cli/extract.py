@@ -19,7 +19,7 @@ def extract(
         Path | None, typer.Option(metavar="OUT", help="Also write the triples as a claim table.")
     ] = None,
     raw: Annotated[
-        bool, typer.Option("--raw", help="Turn the filters off and keep each sentence's wording.")
+        bool, options.flag("--raw", "Turn the filters off and keep each sentence's wording.")
     ] = False,
     min_count: Annotated[
         int, typer.Option(min=1, help="Keep the entities of at least this many sentences.")
@@ -43,7 +43,7 @@ def extract(
 
     if triples and triples.expanduser().resolve().is_relative_to(out.expanduser().resolve()):
         raise ScigraftError(f"{triples} lies in the graph's folder. Give --triples another place.")
-    check_destination(out, overwrite)
+    check_destination(out, overwrite, "graph")
     table = scan(files, columns=options.assignments(column))
     with ray_mapper(ray) if ray else nullcontext() as map_batches:
         graph = extract_graph(
@@ -63,7 +63,9 @@ def extract(
 @graph_app.command()
 def search(
     graph: options.GraphFolder,
-    text: Annotated[str, typer.Argument(help="Words or a sentence; no character is special.")],
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="Words or a sentence; no character is special.")
+    ],
     top: Annotated[int, typer.Option(min=1, help="How many triples to show.")] = 10,
     out: options.OutTable = None,
     overwrite: options.Overwrite = False,

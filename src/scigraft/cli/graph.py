@@ -26,18 +26,21 @@ def build(
     from scigraft.progress import log
     from scigraft.tables import scan
 
-    check_destination(out, overwrite)
+    check_destination(out, overwrite, "graph")
     table = scan(files, columns=options.assignments(column), edges=True)
     graph = Graph.build(table, aliases=aliases, exclude=exclude or None)
     graph.save(out, overwrite)
     log.info("%s", table.tally)
-    log.info("Wrote %s: %s nodes, %s edges.", out, f"{len(graph.nodes):,}", f"{len(graph.edges):,}")
+    sizes = f"{len(graph.nodes):,} nodes, {len(graph.edges):,} edges"
+    log.info("Wrote %s: %s, %s aliases.", out, sizes, f"{len(graph.synonyms.table):,}")
 
 
 @graph_app.command()
 def show(
     graph: options.GraphFolder,
-    entity: Annotated[str | None, typer.Argument(help="A name, alias, CURIE or BEL term.")] = None,
+    entity: Annotated[
+        str | None, typer.Argument(metavar="ENTITY", help="A name, alias, CURIE or BEL term.")
+    ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many lines to show in each list.")] = 20,
 ) -> None:
     """Summarise a graph, or list the claims about one entity."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from scigraft.cli.app import graph_app
-from scigraft.cli.options import GraphFolder, Overwrite, Seed
+from scigraft.cli.options import GraphFolder, Overwrite, Seed, flag
 
 Count = int | None
 
@@ -29,7 +29,7 @@ def embed(
     q: Annotated[float | None, typer.Option("--q", help="Below 1, walks stray further.")] = None,
     epochs: Annotated[Count, typer.Option(help="TransE's passes over the triples.")] = None,
     descriptions: Annotated[
-        bool, typer.Option("--descriptions", help="Add the nodes' descriptions to their vectors.")
+        bool, flag("--descriptions", "Add the nodes' descriptions to their vectors.")
     ] = False,
     seed: Seed = 0,
     overwrite: Overwrite = False,

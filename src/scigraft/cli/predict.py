@@ -8,7 +8,7 @@ import typer
 from scigraft.cli import options
 from scigraft.cli.app import app
 
-Resume = Annotated[bool, typer.Option("--resume", help="Finish a run that was stopped or killed.")]
+Resume = Annotated[bool, options.flag("--resume", "Finish a run that was stopped or killed.")]
 
 
 @app.command()
@@ -26,9 +26,7 @@ def predict(
             metavar="P", help="Answer 'unknown' unless answers this sure are right this often."
         ),
     ] = None,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Add what each score rests on.")
-    ] = False,
+    explain: Annotated[bool, options.flag("--explain", "Add what each score rests on.")] = False,
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     resume: Resume = False,
@@ -58,7 +56,9 @@ def predict(
 def embed(
     model: options.ModelFolder,
     files: options.Files,
-    out: Annotated[Path, typer.Option("--out", "-o", help="A .parquet or .npy file to write.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="A .parquet or .npy file to write.")
+    ],
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     resume: Resume = False,

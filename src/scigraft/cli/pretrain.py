@@ -12,9 +12,9 @@ from scigraft.cli.app import app
 @app.command()
 def pretrain(
     files: options.Files,
-    graph: Annotated[Path, typer.Option(help="A graph folder.")],
+    graph: Annotated[Path, typer.Option("--graph", metavar="GRAPH", help="A graph folder.")],
     out: options.OutFolder,
-    preset: Annotated[str | None, typer.Option(help="small (the default) or paper.")] = None,
+    preset: options.Preset = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Optimisation steps.")] = None,
     minutes: Annotated[
         float | None, typer.Option(min=0, help="Take fewer steps if need be, to train this long.")

@@ -1,6 +1,5 @@
 """train and evaluate."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,12 +21,10 @@ def train(
         ),
     ] = None,
     encoder: options.Encoder = None,
-    base: Annotated[
-        Path | None, typer.Option("--from", metavar="BASE", help="A folder written by pretrain.")
-    ] = None,
+    base: options.Base = None,
     label: options.Label = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="The most passes to make.")] = None,
-    preset: Annotated[str | None, typer.Option(help="small (the default) or paper.")] = None,
+    epochs: options.Epochs = None,
+    preset: options.Preset = None,
     setting: options.Settings = None,
     min_rows: Annotated[
         int, typer.Option(min=1, help="Leave out the labels that have fewer rows than this.")
@@ -43,7 +40,7 @@ def train(
     from scigraft.progress import log
     from scigraft.tables import scan
 
-    check_destination(out, overwrite)
+    check_destination(out, overwrite, "model")
     table = scan(files, columns=options.assignments(column), label=label, curations=curations)
     settings = {"encoder": encoder, "epochs": epochs, "preset": preset}
     model = training.train(

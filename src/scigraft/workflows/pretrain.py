@@ -78,7 +78,8 @@ def pretrain(
     `base` is an earlier base to go on from, and `exclude` holds labelled rows whose papers and
     sentences are left out. Other keywords, such as `preset`, `steps` and `minutes`, are settings.
     """
-    out, earlier = check_destination(out, overwrite), None if base is None else Path(base)
+    out = check_destination(out, overwrite, HOLDS)
+    earlier = None if base is None else Path(base)
     configured, opened = _configured(settings, earlier), Graph.load(graph)
     corpus = Corpus(scan(source), exclude)
     log.info("%s", corpus.table.tally)

@@ -8,7 +8,14 @@ from typing import Any
 import polars as pl
 
 from scigraft.errors import ScigraftError
-from scigraft.files import MANIFEST, StrPath, read_manifest, staged, write_manifest
+from scigraft.files import (
+    MANIFEST,
+    StrPath,
+    check_destination,
+    read_manifest,
+    staged,
+    write_manifest,
+)
 from scigraft.graph import Graph
 from scigraft.progress import log
 from scigraft.tables import write
@@ -24,7 +31,7 @@ def demo(
     folder: StrPath = "scigraft-demo", *, encoder: str | None = None, overwrite: bool = False
 ) -> pl.DataFrame:
     """Fill `folder` with the example and all that is made from it. Return the scored claims."""
-    folder = Path(folder).expanduser()
+    folder = check_destination(folder, overwrite=True, holds="demo")
     with staged(folder, overwrite or _is_untouched_demo(folder)) as draft:
         shutil.copytree(EXAMPLE, draft, copy_function=shutil.copyfile)
         log.info("The example is invented and model-labelled. It is no source of facts.")

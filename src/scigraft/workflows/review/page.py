@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 import orjson
 
+from scigraft.errors import ScigraftError
 from scigraft.files import StrPath, check_destination, staged
 from scigraft.model import Model, load
 from scigraft.progress import log, progress
@@ -36,7 +37,7 @@ def review(
 
     The page holds at most `limit` rows: the first in `order`, which is "wrong" or "uncertain".
     """
-    check_destination(out, overwrite)
+    check_page(out, overwrite)
     model = load(model)
     table = model.open(source)
     queue = Queue(model, table, order, limit)
@@ -45,6 +46,13 @@ def review(
             queue.add(batch, model.score(batch.rows, explain=queue.keeps_all))
             advance(len(batch))
     return write_page(queue, out, overwrite)
+
+
+def check_page(out: StrPath, overwrite: bool) -> Path:
+    """Refuse a name that browsers would not open as a page, such as the input's own."""
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        raise ScigraftError(f"Cannot write a review page to {out}. End its name in .html.")
+    return check_destination(out, overwrite)
 
 
 def write_page(queue: Queue, out: StrPath, overwrite: bool = False) -> Path:
