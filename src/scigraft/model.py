@@ -19,6 +19,7 @@ from scigraft.stats.metrics import Floats, Integers, Metrics, measure
 from scigraft.stats.pooling import check_grouping, pool_statements
 from scigraft.stats.precision import confidence_threshold
 from scigraft.tables import Batch, Kind, Source, Table, scan
+from scigraft.tables.cells import label_key
 from scigraft.tables.sentences import clean_text, text_columns
 
 if TYPE_CHECKING:
@@ -77,18 +78,29 @@ class Model:
         right at least that often. `explain` adds what each score rests on. With
         `by="statement"`, there is one row for each statement, pooled from its evidence.
         """
-        check_grouping(by, self.kind, explain)
+        self.check_options(by, precision, explain)
 
         def scored() -> Iterator[pl.DataFrame]:
             with progress("Scoring") as advance:
                 for batch in _batches(self.open(source)):
-                    shown = Batch(batch.rows, batch.rows) if by == "statement" else batch
-                    yield self.predict_batch(shown, precision=precision, explain=explain)
+                    yield self.predict_batch(batch, by=by, precision=precision, explain=explain)
                     advance(len(batch.rows))
 
         if by == "statement":
             return self.pool(scored(), precision=precision)
         return pl.concat(scored(), how="vertical_relaxed")
+
+    def check_options(self, by: str, precision: float | None, explain: bool) -> None:
+        """Refuse options of `predict` that cannot be met, or say that they leave no answer."""
+        check_grouping(by, self.kind, explain)
+        if self._least_confidence(precision) == np.inf:
+            log.warning(
+                "The model's %s validation rows do not show a precision of %g at any confidence, "
+                "so every answer is '%s'. Ask for less, or train on more rows.",
+                f"{len(self.held_out[0]):,}",
+                precision,
+                UNKNOWN,
+            )
 
     def pool(
         self, scored: Iterable[pl.DataFrame], *, precision: float | None = None
@@ -100,11 +112,16 @@ class Model:
         return statements.with_columns(prediction=unsure.otherwise("prediction"))
 
     def predict_batch(
-        self, batch: Batch, *, precision: float | None = None, explain: bool = False
+        self,
+        batch: Batch,
+        *,
+        by: str = "evidence",
+        precision: float | None = None,
+        explain: bool = False,
     ) -> pl.DataFrame:
-        """`predict` for one batch of a table from `open`."""
+        """`predict` for one batch of a table from `open`. By statement, it is ready for `pool`."""
         scores = self.score(batch.rows, precision=precision, explain=explain)
-        return beside(batch.given, scores)
+        return beside(batch.rows if by == "statement" else batch.given, scores)
 
     def score(
         self, rows: pl.DataFrame, *, precision: float | None = None, explain: bool = False
@@ -197,7 +214,7 @@ class Model:
 
     def ready(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
         """Return the rows fit for the method, each input row's place among them, and why not."""
-        rows = prepare(rows, self.uses_relation)
+        rows = prepare(rows) if self.uses_relation else without_relation(prepare(rows))
         reasons = obstacles(rows, type(self.fitted))
         usable = reasons == ""
         places = pl.select(pl.when(usable).then(usable.cum_sum().cast(pl.Int64) - 1)).to_series()
@@ -220,20 +237,20 @@ class Model:
 
     def label_numbers(self, given: pl.Series, name: str) -> tuple[Integers, list[str]]:
         """Number labels as the model does. Also return its labels, followed by any new ones."""
-
-        def fold(label: str) -> str:
-            return " ".join(label.casefold().split())
-
-        labels = {fold(label): label for label in self.labels}
-        spellings = given.unique().sort().to_list()
-        if not any(fold(label) in labels for label in spellings):
+        spellings, labels = given.unique().sort().to_list(), list(self.labels)
+        known, keys = (
+            pl.select(label_key(pl.lit(pl.Series(names, dtype=pl.String)))).to_series().to_list()
+            for names in (labels, spellings)
+        )
+        if set(known).isdisjoint(keys):
             raise ScigraftError(f"No row of {name} has one of the model's labels: {self.labels}.")
-        for label in spellings:
-            if fold(label) not in labels:
+        numbers = {key: number for number, key in enumerate(known)}
+        for label, key in zip(spellings, keys, strict=True):
+            if key not in numbers:
                 log.warning("The model never saw the label '%s'. Its rows count as wrong.", label)
-                labels[fold(label)] = label
-        positions = {label: list(labels).index(fold(label)) for label in spellings}
-        return given.replace_strict(positions).to_numpy(), list(labels.values())
+                numbers[key] = len(labels)
+                labels.append(label)
+        return given.replace_strict(spellings, [numbers[key] for key in keys]).to_numpy(), labels
 
 
 def load(folder: "StrPath | Model") -> Model:
@@ -256,13 +273,16 @@ def check_labelled(table: Table) -> None:
         raise ScigraftError(f"{table.name} has no label column. Name one with --label COLUMN.")
 
 
-def prepare(rows: pl.DataFrame, uses_relation: bool = True) -> pl.DataFrame:
+def prepare(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows as every method sees them."""
     rows = rows.with_columns(clean_text(pl.col(text_columns(rows))))
     if "relation" not in rows.columns:
         return rows
-    rows = rows.with_columns(pl.col("source", "relation", "target").str.strip_chars())
-    return rows if uses_relation else rows.with_columns(relation=pl.lit(""))
+    return rows.with_columns(pl.col("source", "relation", "target").str.strip_chars())
+
+
+def without_relation(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(relation=pl.lit("")) if "relation" in rows.columns else rows
 
 
 def obstacles(rows: pl.DataFrame, method: type[Method]) -> pl.Series:

@@ -1,5 +1,6 @@
 """From labelled rows to a model."""
 
+import reprlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from scigraft.files import StrPath
 from scigraft.graph import Graph
 from scigraft.methods import default_method, method_named
 from scigraft.methods.base import Job, Method
-from scigraft.model import Model, check_labelled, obstacles, prepare
+from scigraft.model import Model, check_labelled, obstacles, prepare, without_relation
 from scigraft.progress import log
 from scigraft.settings import configure
 from scigraft.stats.calibration import fit_temperature, softmax
@@ -46,11 +47,11 @@ def train(
     check_inputs(name, table.kind, graph is not None, base is not None)
     opened = None if graph is None or chosen.graph_use == "none" else Graph.load(graph)
 
-    rows = _without_rare_labels(labelled_rows(table, chosen), min_rows)
+    rows = _without_rare_labels(labelled_rows(table, chosen, prepared=True), min_rows)
     labels = _labels(rows, table.name)
     rows = rows.with_columns(y=pl.col("label").cast(pl.Enum(labels)).to_physical().cast(pl.Int64))
     uses_relation = table.kind == "claim" and relation_is_usable(rows)
-    rows = prepare(rows, uses_relation)
+    rows = rows if uses_relation else without_relation(rows)
     training, validation = (rows[part] for part in validation_split(rows, seed))
     log.info(
         "Training %s on %s rows, with %s held out for validation.",
@@ -88,23 +89,24 @@ def check_inputs(name: str, kind: Kind, has_graph: bool, has_base: bool) -> None
     if method.graph_use == "required" and not has_graph:
         raise ScigraftError(f"The method {name} needs a graph. Pass one with --graph.")
     if has_base and not method.takes_base:
-        raise ScigraftError(f"The method {name} has no pre-trained base. Leave out --from.")
+        raise ScigraftError(
+            f"The method {name} has no pre-trained base. Leave out --from, or choose stonkgs."
+        )
     if method.graph_use == "none" and has_graph:
         log.info("The method %s makes no use of the graph.", name)
 
 
-def labelled_rows(table: Table, method: type[Method]) -> pl.DataFrame:
-    """The rows that can be learned from. The rest are counted aloud."""
+def labelled_rows(table: Table, method: type[Method], *, prepared: bool = False) -> pl.DataFrame:
+    """The rows that can be learned from, as read or else prepared. The rest are counted aloud."""
     check_labelled(table)
     rows = table.collect()
+    cleaned = prepare(rows)
     reasons = pl.select(
-        pl.when(rows["label"] == "")
-        .then(pl.lit("no label"))
-        .otherwise(obstacles(prepare(rows), method))
+        pl.when(rows["label"] == "").then(pl.lit("no label")).otherwise(obstacles(cleaned, method))
     ).to_series()
     for reason, count in reasons.filter(reasons != "").value_counts(sort=True).iter_rows():
         log.warning("Left out %s of %s rows: %s.", f"{count:,}", f"{len(rows):,}", reason)
-    rows = rows.filter(reasons == "")
+    rows = (cleaned if prepared else rows).filter(reasons == "")
     if rows.is_empty():
         raise ScigraftError(f"{table.name} has no complete, labelled row.")
     return rows.with_columns(label=merge_label_spellings(rows["label"]))
@@ -129,11 +131,15 @@ def _labels(rows: pl.DataFrame, name: str) -> list[str]:
             f"{name} has {len(counts):,} different labels, and the limit is {MOST_LABELS:,}. "
             "Is --label the right column?"
         )
-    if single := [f"'{label}'" for label, count in counts.items() if count == 1]:
+    if single := [label for label, count in counts.items() if count == 1]:
+        shown = ", ".join(map(reprlib.repr, single[:5]))
         more = f" and {len(single) - 5} more" if len(single) > 5 else ""
+        advice = "Add some, or leave such labels out with --min-rows 2."
+        if len(single) > 0.9 * len(rows):
+            advice = "Is --label the right column?"
         raise ScigraftError(
-            f"In {name}, only one row has the label {', '.join(single[:5])}{more}. "
-            "Each label needs two rows. Add some, or leave such labels out with --min-rows 2."
+            f"In {name}, only one row has the label {shown}{more}. "
+            f"Each label needs two rows. {advice}"
         )
     return list(counts)
 

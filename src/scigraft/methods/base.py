@@ -64,6 +64,8 @@ class Method(ABC):
     graph_use: ClassVar[Literal["none", "optional", "required"]] = "none"
     takes_base: ClassVar[bool] = False
     needs_text: ClassVar[bool] = True
+    # The kind of node vectors that it reads, unless a base decides that.
+    vector_method: ClassVar[str | None] = None
 
     # Set by a `fit` that goes on to learn from the validation rows: their logits from before that.
     held_out_logits: Floats | None = None

@@ -81,11 +81,15 @@ def species_name(species: str) -> str:
     return _SPECIES.get(species.lower().rpartition(":")[2], species)
 
 
+def label_key(labels: pl.Expr) -> pl.Expr:
+    """The same for labels that differ only in letter case, spacing or a closing full stop."""
+    key = labels.str.normalize("NFKC").str.to_lowercase()
+    return key.str.replace_all(r"[\s\p{C}]", "").str.replace(r"(\w)\.$", "$1")
+
+
 def merge_label_spellings(labels: pl.Series) -> pl.Series:
-    """Give labels that differ only in letter case or spacing their commonest spelling."""
-    labels = labels.str.strip_chars()
-    key = pl.col("label").str.normalize("NFKC").str.to_lowercase()
-    key = key.str.replace_all(r"[\s\p{C}]", "")
+    """Give the labels with one `label_key` their commonest spelling."""
+    labels, key = labels.str.strip_chars(), label_key(pl.col("label"))
     spellings = (
         labels.drop_nulls()
         .rename("label")

@@ -15,7 +15,6 @@ import polars as pl
 from scigraft.errors import ScigraftError
 from scigraft.files import StrPath
 from scigraft.model import UNKNOWN, Model, beside
-from scigraft.stats.pooling import check_grouping
 from scigraft.tables import Batch, Source, writer
 from scigraft.workflows.batch_job import BATCH_ROWS, batch_job
 
@@ -71,9 +70,9 @@ def predict_file(
     `resume` goes on from where a killed run stopped. `ray` is a cluster's address, or "local".
     """
     started, summary = time.perf_counter(), Summary(precision=precision)
-    step = partial(_predict, by=by, precision=precision, explain=explain)
+    step = partial(Model.predict_batch, by=by, precision=precision, explain=explain)
     with batch_job(model, source, out, overwrite=overwrite, resume=resume) as job:
-        check_grouping(by, job.model.kind, explain)
+        job.model.check_options(by, precision, explain)
         origin = job.table if by == "evidence" else None
         with (
             writer(job.draft, origin=origin) as output,
@@ -119,13 +118,6 @@ def embed_file(
     summary.rows, summary.resumed = job.rows, job.resumed
     summary.seconds = time.perf_counter() - started
     return summary
-
-
-def _predict(
-    model: Model, batch: Batch, *, by: str, precision: float | None, explain: bool
-) -> pl.DataFrame:
-    shown = Batch(batch.rows, batch.rows) if by == "statement" else batch
-    return model.predict_batch(shown, precision=precision, explain=explain)
 
 
 def _embed(model: Model, batch: Batch) -> pl.DataFrame:

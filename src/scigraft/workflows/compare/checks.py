@@ -33,9 +33,10 @@ def check_trainable(design: Design, variants: list[Variant]) -> None:
 
 
 def _node_vectors(variant: Variant) -> str | None:
-    """The kind of node vectors that the variant reads. For stonkgs, its base must open to say."""
-    if variant.method != "stonkgs":
-        return getattr(method_named(variant.method), "vector_method", None)
+    """The kind of node vectors that the variant reads. A base must open to say."""
+    method = method_named(variant.method)
+    if not method.takes_base:
+        return method.vector_method
     from scigraft.methods.stonkgs.base import Base
 
     if variant.base is None:
