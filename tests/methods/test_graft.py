@@ -112,3 +112,18 @@ def test_negatives_contradict_correct_claims_only():
     assert made == {("AKT", "Inhibition", "BAD"), ("BAD", "Activation", "AKT")}
     assert targets[40:].tolist() == [[0, 0.5, 0.5]] * 20
     assert len(with_negatives(claims, y, ["human", "mouse", "rat"], 1, 0)[0]) == 40
+
+
+def test_for_a_new_corpus_a_habit_of_the_labelled_one_counts_for_less(tiny_encoder):
+    # The tiny encoder's vocabulary lacks both words, so only the linear parts can tell them apart.
+    habits = {"right": "qqqq", "wrong": "zzzz"}
+    rows = [
+        claim("A", "Activation", f"T{n}", n, f"A acts on T{n} {habits[label]}.", label=label)
+        for n, label in enumerate(["right", "wrong"] * 60)
+    ]
+    usual, wary = (
+        scigraft.train(rows, encoder=tiny_encoder, epochs=1, new_corpus=new).fitted.mix.weights
+        for new in (False, True)
+    )
+    for part in ("words", "wording"):
+        assert 0 < wary[part][0] < usual[part][0] / 2

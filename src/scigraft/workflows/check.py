@@ -105,7 +105,7 @@ def checking_model(
     check_destination(folder, overwrite=True)
     log.info("Training a model, once. Its encoder is downloaded if it is not on this machine.")
     known = _with_aliases(own_graph, names) if own_graph else _graph_of(rows, names)
-    model = train(rows, graph=known, method="graft", encoder=encoder)
+    model = train(rows, graph=known, method="graft", encoder=encoder, new_corpus=True)
     model.save(folder, overwrite=True)
     log.info("Validation, %s.\nSaved the model in %s", model.validation, folder)
     return model

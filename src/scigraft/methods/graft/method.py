@@ -37,6 +37,7 @@ class GraftSettings(Reading):
     useful_steps: int = 200
     learning_rate: float = 1e-4
     negatives: float = 0.3
+    new_corpus: bool = False
 
 
 class Graft(Method):
@@ -64,7 +65,8 @@ class Graft(Method):
 
         signals = {name: logits[held] for name, logits in found.signals.items()}
         signals["reading"] = _beyond(background.prior, reader.logits(checks)[0])
-        mix = Mix.fit(found.signals, found.seen, y).with_reading(signals, found.seen[held], y[held])
+        mix = Mix.fit(found.signals, found.seen, y)
+        mix = mix.with_reading(signals, found.seen[held], y[held], settings.new_corpus)
         method = cls(reader, background, mix)
         method.held_out_logits = mix.logits(signals, found.seen[held])
         return method

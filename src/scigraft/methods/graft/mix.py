@@ -19,6 +19,8 @@ Flags = NDArray[np.bool_]
 
 # These learn from the same sentences as the reader, so they give way when it joins them.
 TEXTUAL = ("words", "wording", "naming")
+# They also learn one corpus's names and habits, so this is all they may count for in another.
+TEXTUAL_IN_NEW_CORPUS = 0.2
 # The precision of the pull towards a weight's starting value.
 WEAK, FIRM = 2.0, 20.0
 
@@ -50,7 +52,7 @@ class Mix:
         weights, bias = _fit_by_pair(stacked, seen, y, base, start, pull, WEAK)
         return cls(dict(zip(names, weights.T.tolist(), strict=True)), bias.tolist())
 
-    def with_reading(self, signals: Signals, seen: Flags, y: Integers) -> "Mix":
+    def with_reading(self, signals: Signals, seen: Flags, y: Integers, new_corpus: bool) -> "Mix":
         """Add the reader, which has honest logits only for the validation rows.
 
         Those are few, so they only scale three blocks: the reader, the other text, and the rest.
@@ -62,9 +64,10 @@ class Mix:
             sum(logits for name, logits in weighed.items() if name in TEXTUAL),
             sum(logits for name, logits in weighed.items() if name not in TEXTUAL),
         ]
-        start = np.array([0.6, 0.6, 1.0])
+        stacked, start = np.stack(blocks, axis=-1), np.array([0.6, 0.6, 1.0])
+        most = [None, TEXTUAL_IN_NEW_CORPUS if new_corpus else None, None]
         scales, bias = _fit_by_pair(
-            np.stack(blocks, axis=-1), seen, y, np.array(self.bias), start, FIRM / 2, 2 * FIRM
+            stacked, seen, y, np.array(self.bias), start, FIRM / 2, 2 * FIRM, most
         )
         weights = {
             name: (scales[:, 1 if name in TEXTUAL else 2] * weight).tolist()
@@ -82,10 +85,11 @@ def _fit_by_pair(
     start: Floats,
     pull: float | Floats,
     bias_pull: float,
+    most: list[float | None] | None = None,
 ) -> tuple[Floats, Floats]:
     """Fit weights [new or seen, signals] and a bias to `stacked`, [rows, labels, signals].
 
-    No weight is negative. They are pulled towards `start`, and the two sets towards each other.
+    Weights lie from 0 to `most`. They are pulled towards `start`, and the two sets together.
     """
     count, labels = len(start), len(bias)
     regime, rows = seen.astype(int), np.arange(len(y))
@@ -106,7 +110,7 @@ def _fit_by_pair(
         by_weight += pull * strayed + FIRM * apart
         return total, np.concatenate([by_weight.ravel(), errors.sum(axis=0) + bias_pull * shift])
 
-    bounds = [(0, None)] * 2 * count + [(None, None)] * labels
+    bounds = [(0, top) for top in most or [None] * count] * 2 + [(None, None)] * labels
     first = np.concatenate([start, start, np.zeros(labels)])
     values = minimize(loss, first, jac=True, method="L-BFGS-B", bounds=bounds).x
     return values[:-labels].reshape(2, count), bias + values[-labels:]
