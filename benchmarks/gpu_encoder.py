@@ -105,7 +105,7 @@ def main() -> None:
     model = (
         AutoModelForSequenceClassification.from_config(AutoConfig.from_pretrained(given.encoder))
         if given.random_weights
-        else AutoModelForSequenceClassification.from_pretrained(given.encoder)
+        else AutoModelForSequenceClassification.from_pretrained(given.encoder, use_kernels=False)
     ).to(DEVICE, torch.float32)
     model.eval().get_input_embeddings().requires_grad_(SETTINGS.train_word_embeddings)
     network = TextClassifier(copy.deepcopy(model))

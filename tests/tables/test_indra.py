@@ -44,6 +44,23 @@ def test_a_complex_of_three_gives_each_pair_once(statements):
     assert rows["source", "target"].rows() == [("A", "B"), ("A", "C"), ("B", "C")]
 
 
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ({"raw_text": ["p53", "Hdm2"], "raw_grounding": [{"HGNC": "11998"}, {}]}, ("Hdm2", "p53")),
+        ({"raw_text": ["p53", "Mdm2"]}, ("Mdm2", "p53")),
+        ({"raw_text": ["Hdm2", "p53"]}, ("Hdm2", "p53")),
+    ],
+)
+def test_a_complex_s_members_get_their_own_words_in_any_order(raw, words):
+    members = [{"name": "MDM2", "db_refs": {}}, {"name": "TP53", "db_refs": {"HGNC": "11998"}}]
+    evidence = [{"text": "They bind.", "annotations": {"agents": raw}}]
+    rows = tables.read([{"type": "Complex", "members": members, "evidence": evidence}])
+    assert rows["source", "target", "source_text", "target_text"].rows() == [
+        ("MDM2", "TP53", *words)
+    ]
+
+
 def test_every_container_gives_the_same_rows(save, statements):
     class Statement:
         def __init__(self, content):

@@ -95,7 +95,7 @@ def test_tags_refine_labels_later_rows_win_and_rare_kinds_fold(kinds, trained):
 
     later = [
         relabel(0, "incorrect", "grounding"),
-        relabel(1, "Correct", "polarity"),
+        relabel(1, "Correct.", "polarity"),
         relabel(2, "incorrect", "mod_site"),
         relabel(3, "Agent conditions"),
         relabel(4, ""),
@@ -126,7 +126,7 @@ def test_failed_downloads(claims, trained, caplog):
     [
         ({"source": [{"text": "Words."}]}, "takes claims"),
         ({"out": "scores.docx"}, "Cannot tell what to write"),
-        ({"review": "out.tsv"}, "cannot both"),
+        ({"review": "out.tsv"}, "End its name in .html"),
         ({"labelled": [NEW | {"label": "yes"}]}, "labelled 'correct'"),
     ],
 )

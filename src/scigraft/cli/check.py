@@ -35,10 +35,7 @@ def check(
     from scigraft.progress import log
     from scigraft.tables import scan
     from scigraft.workflows.check import check
-    from scigraft.workflows.review import check_page
 
-    if review:
-        check_page(review, overwrite)
     check(
         scan(files, columns=options.assignments(column)),
         out,

@@ -67,6 +67,8 @@ class Method(ABC):
     # The kind of node vectors that it reads, unless a base decides that.
     vector_method: ClassVar[str | None] = None
 
+    # The graph whose aliases find a claim's mentions, where the method does not find them itself.
+    graph: Graph | None = None
     # Set by a `fit` that goes on to learn from the validation rows: their logits from before that.
     held_out_logits: Floats | None = None
 

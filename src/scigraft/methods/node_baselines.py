@@ -60,6 +60,7 @@ class _NodeBaseline(Method):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"vectors": "paper"}}
     kinds = ("claim",)
     graph_use = "required"
+    graph: Graph
     needs_text = False
     vector_method: ClassVar[str]
 

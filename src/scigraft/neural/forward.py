@@ -76,7 +76,8 @@ def _distances(base: Any, tokens: int) -> Tensor:
     """The embeddings of the distances within `tokens`, rounded up to a size that suits a GPU."""
     table = base.encoder.rel_embeddings
     rows = torch.from_numpy(distance_rows(vars(base.config), tokens + -tokens % 8))
-    return base.encoder.LayerNorm(table(rows.to(table.weight.device, non_blocking=True)))
+    rows = rows.to(table.weight.device, non_blocking=table.weight.is_cuda)
+    return base.encoder.LayerNorm(table(rows))
 
 
 def _distance_scores(query: Tensor, key: Tensor, distances: tuple[Tensor, ...]) -> Tensor:

@@ -15,11 +15,11 @@ from scigraft.graph.store import FORMAT_VERSION as GRAPH_VERSION
 from scigraft.model import FORMAT_VERSION, Model, beside, load
 from scigraft.progress import log, progress
 from scigraft.tables import Source, Table, label_of_tag, read_aliases, scan, writer
-from scigraft.tables.cells import column_text
+from scigraft.tables.cells import column_text, label_key
 from scigraft.tables.curations import CORRECT, INCORRECT
 from scigraft.training import train
 from scigraft.workflows import datasets
-from scigraft.workflows.review import Queue, write_page
+from scigraft.workflows.review import Queue, check_page, write_page
 from scigraft.workflows.review.verdicts import OTHER, likeliest_error
 
 FEWEST_OF_A_KIND = 10
@@ -43,13 +43,13 @@ def check(
     # A pass over the input finds its faults now, and not after training.
     if not sum(map(len, table.batches())):
         raise ScigraftError(f"{table.name} has no claims to check.")
-    if review and check_destination(review, overwrite).resolve() == Path(out or "").resolve():
-        raise ScigraftError(f"The scores and the page cannot both go to {review}.")
+    if review:
+        check_page(review, overwrite)
     # The user has not heard of the graph that is made from the labelled claims.
     unwanted = [] if training.get("graph") else ["source not in graph", "target not in graph"]
     notes = pl.col("notes").str.split("; ").list.filter(~pl.element().is_in(unwanted))
 
-    doubted = 0
+    doubted = unscored = 0
     with writer(out, overwrite=overwrite, origin=table) as output:
         model = checking_model(**training)
         queue = Queue(model, table) if review else None
@@ -62,10 +62,13 @@ def check(
                 )
                 output.write(beside(batch.given, found))
                 doubted += int((found["p_correct"] < 0.5).sum())
+                unscored += found["p_correct"].null_count()
                 if queue:
                     queue.add(batch, scores)
                 advance(len(batch))
     log.info("%s\n%s claims are more likely wrong than right.", table.tally, f"{doubted:,}")
+    if unscored:
+        log.warning("%s claims could not be scored. Their notes say why.", f"{unscored:,}")
     if queue and review:
         write_page(queue, review, overwrite)
 
@@ -121,7 +124,7 @@ def _claims(source: Source) -> Table:
 def _curated_rows(table: Table) -> pl.DataFrame:
     """Each claim once, with its latest label: correct, incorrect or a kind of error."""
     label, tag = (
-        pl.col(name).str.strip_chars().str.to_lowercase().str.replace_all(r"\s+", "_")
+        label_key(pl.col(name).str.strip_chars().str.replace_all(r"\s+", "_"))
         for name in ("label", "tag")
     )
     # A tag refines a label, but does not overrule it.

@@ -34,6 +34,7 @@ class Stonkgs(Method):
 
     def __init__(self, base: Base, labels: int) -> None:
         self.base, self.network = base, JointClassifier(base.network, labels)
+        self.graph = base.graph
 
     @classmethod
     def fit(cls, job: Job, settings: FineTuning) -> Self:

@@ -22,8 +22,7 @@ _CONTENT = ("source", "relation", "target", "detail", "paper")
 def cards(queue: Queue) -> list[dict[str, Any]]:
     rows = queue.held["row"].struct.unnest()
     texts = prepare(rows).select(text_columns(rows))
-    # The aliases are in the graph, which stonkgs keeps in its base.
-    graph = getattr(getattr(queue.model.fitted, "base", queue.model.fitted), "graph", None)
+    graph = queue.model.fitted.graph
     matcher = Matcher(graph.synonyms if graph else None)
     made = []
     for entry, shown, scores in zip(
