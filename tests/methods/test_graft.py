@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import scigraft
+from scigraft.methods.graft.lessons import choose_lessons
 from scigraft.methods.graft.negatives import with_negatives
 from scigraft.methods.graft.support import Support
 from scigraft.text.claims import claims_of
@@ -127,3 +128,15 @@ def test_for_a_new_corpus_a_habit_of_the_labelled_one_counts_for_less(tiny_encod
     )
     for part in ("words", "wording"):
         assert 0 < wary[part][0] < usual[part][0] / 2
+
+
+def test_lessons_favour_familiar_relations_and_found_mentions():
+    kinds = [("Complex", None), ("association", None), ("Complex", "Neither is named.")]
+    rows = [claim("AKT1", kind, "MTOR", n, text) for n, (kind, text) in enumerate(kinds * 300)]
+    offered = claims_of(scigraft.read(rows), Matcher(None))
+    kind_of = {id(each): n % 3 for n, each in enumerate(offered)}
+    lessons = choose_lessons(offered, ["Complex"] * 10, 300, seed=0)
+    familiar, strange, unnamed = np.bincount([kind_of[id(c)] for c in lessons if id(c) in kind_of])
+    assert len(lessons) == 300 > familiar + strange + unnamed
+    assert familiar > 1.5 * unnamed > 1.5 * strange > 0
+    assert len(choose_lessons(offered, ["Complex"], 5000, seed=0)) == len(offered)

@@ -23,6 +23,16 @@ def test_outputs_equal_those_of_transformers(random_model, lengths):
     torch.testing.assert_close(network.embed(**batch), states[:, 0])
 
 
+def test_every_layer_s_states_equal_those_of_transformers(random_model):
+    batch = batch_for(random_model, [21, 9])
+    expected, real = random_model(**batch, output_hidden_states=True), batch["attention_mask"] > 0
+    logits, (*lower, last) = TextClassifier(random_model).logits_and_states(**batch)
+    torch.testing.assert_close(logits, expected.logits)
+    torch.testing.assert_close(last[:, 0], expected.hidden_states[-1][:, 0])
+    for found, wanted in zip(lower, expected.hidden_states[1:-1], strict=True):
+        torch.testing.assert_close(found[real], wanted[real])
+
+
 def test_gradients_equal_those_of_transformers(random_model):
     batch, weights = batch_for(random_model, [21, 9]), list(random_model.parameters())
     expected = torch.autograd.grad(random_model(**batch).logits.square().sum(), weights)

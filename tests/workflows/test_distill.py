@@ -3,6 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import scigraft
 from scigraft.workflows.distill import distill
@@ -37,6 +38,23 @@ def test_a_smaller_student_follows_its_teacher(teacher, unlabelled, claims, tmp_
     assert before["p_correct"].std() > 0.3
     assert np.abs(found["p_correct"] - before["p_correct"]).mean() < 0.05
     assert teacher.predict(claims).equals(before)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert"])
+def test_a_student_starts_from_evenly_spaced_layers(family, claims, tiny_encoder, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16, "hidden_dim": 16}
+    config = AutoConfig.for_model(family, vocab_size=len(tokenizer), num_hidden_layers=7, **sizes)
+    for part in (tokenizer, AutoModel.from_config(config)):
+        part.save_pretrained(tmp_path)
+    teacher = scigraft.train(claims, method="text", encoder=tmp_path, epochs=1)
+    student = distill(teacher, claims, epochs=1, learning_rate=0)
+
+    taught, learned = (model.fitted.reader.checkpoint.arrays for model in (teacher, student))
+    assert len(learned) < len(taught)
+    for name, array in learned.items():
+        origin = name.replace("layer.1.", "layer.3.").replace("layer.2.", "layer.6.")
+        assert np.array_equal(array, taught[origin])
 
 
 @pytest.mark.parametrize("teacher", ["text"], indirect=True)

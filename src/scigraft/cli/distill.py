@@ -18,7 +18,7 @@ def distill(
         int | None, typer.Option(min=1, help="The most rows to learn from; 30,000 by default.")
     ] = None,
     layers: Annotated[
-        int | None, typer.Option(min=1, help="The student's layers; a quarter by default.")
+        int | None, typer.Option(min=1, help="The student's layers; two fifths by default.")
     ] = None,
     validation: Annotated[
         Path | None,

@@ -38,9 +38,9 @@ class Text(Method):
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
 
-    def texts(self, rows: pl.DataFrame) -> list[tokens.Text]:
-        """What the reader is given for these rows."""
-        return texts_of(rows)
+    def lessons(self, rows: pl.DataFrame, count: int, seed: int) -> list[tokens.Text]:
+        """At most `count` texts for a student to learn from, out of shuffled rows."""
+        return list(dict.fromkeys(texts_of(rows)))[:count]
 
     @classmethod
     def fit(cls, job: Job, settings: Reading) -> Self:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from scigraft.neural import hardware
-from scigraft.neural.batching import Batch, Examples, scoring_batches, training_batches
+from scigraft.neural.batching import Batch, Examples, Positions, scoring_batches, training_batches
 from scigraft.neural.loop import Schedule, Trainer, to_device
 from scigraft.neural.settings import Training
 from scigraft.progress import log, progress
@@ -19,6 +19,27 @@ from scigraft.progress import log, progress
 Targets = NDArray[np.integer] | NDArray[np.float32]
 
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 10
+
+
+class Passes:
+    """The rows of each step, through all the epochs that `settings` ask for, and their schedule."""
+
+    def __init__(self, lengths: NDArray[np.integer], settings: Training, seed: int) -> None:
+        self._lengths, self._size, self._seed = lengths, settings.batch_size, seed
+        self.per_epoch = len(self._epoch(0))
+        useful = round(settings.useful_steps / self.per_epoch)
+        self.epochs = settings.epochs or int(np.clip(useful, FEWEST_EPOCHS, MOST_EPOCHS))
+        steps = self.epochs * self.per_epoch
+        warmup = settings.warmup_steps or int(steps * settings.warmup_share)
+        self.schedule = Schedule(steps, settings.learning_rate, warmup, settings.weight_decay)
+
+    def __iter__(self) -> Iterator[Positions]:
+        for epoch in range(self.epochs):
+            yield from self._epoch(epoch)
+
+    def _epoch(self, number: int) -> list[Positions]:
+        random = np.random.default_rng([self._seed, number])
+        return training_batches(self._lengths, self._size, random)
 
 
 def fit_classifier(
@@ -30,23 +51,14 @@ def fit_classifier(
 ) -> None:
     """Train `network(**batch) -> logits` in place, and keep the epoch that validates best."""
     examples, targets = training
-    per_epoch = len(training_batches(examples.lengths, settings.batch_size, _random(seed, 0)))
-    epochs = settings.epochs or int(
-        np.clip(round(settings.useful_steps / per_epoch), FEWEST_EPOCHS, MOST_EPOCHS)
-    )
-    steps = epochs * per_epoch
-    warmup = settings.warmup_steps or int(steps * settings.warmup_share)
-    schedule = Schedule(steps, settings.learning_rate, warmup, settings.weight_decay)
-    trainer = Trainer(network, schedule, seed)
+    passes = Passes(examples.lengths, settings, seed)
+    trainer = Trainer(network, passes.schedule, seed)
 
     def batches() -> Iterator[Batch]:
-        for epoch in range(epochs):
-            for rows in training_batches(
-                examples.lengths, settings.batch_size, _random(seed, epoch)
-            ):
-                part, scale = trainer.share(rows), torch.tensor(trainer.scale(rows) / len(rows))
-                wanted = torch.tensor(targets[part])
-                yield {**examples.collate(part), "targets": wanted, "scale": scale}
+        for rows in passes:
+            part, scale = trainer.share(rows), torch.tensor(trainer.scale(rows) / len(rows))
+            wanted = torch.tensor(targets[part])
+            yield {**examples.collate(part), "targets": wanted, "scale": scale}
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         wanted, scale = batch.pop("targets"), batch.pop("scale")
@@ -54,12 +66,12 @@ def fit_classifier(
 
     best_loss, best_epoch, best_weights = np.inf, 0, {}
     with (
-        progress("Training", steps) as advance,
+        progress("Training", passes.schedule.steps) as advance,
         closing(trainer.run(batches(), losses)) as run,
     ):
         for _ in run:
-            epoch, rest = divmod(trainer.step, per_epoch)
-            advance(status=f"epoch {epoch + bool(rest)} of {epochs}")
+            epoch, rest = divmod(trainer.step, passes.per_epoch)
+            advance(status=f"epoch {epoch + bool(rest)} of {passes.epochs}")
             if rest:
                 continue
             loss = trainer.agreed(_calibrated_loss(infer(network, validation[0]), validation[1]))
@@ -83,10 +95,6 @@ def infer(
             for rows in batches
         ]
     return torch.cat(outputs).cpu().numpy()[np.argsort(np.concatenate(batches))]
-
-
-def _random(seed: int, epoch: int) -> np.random.Generator:
-    return np.random.default_rng([seed, epoch])
 
 
 def _calibrated_loss(logits: NDArray[np.float32], targets: Targets) -> float:

@@ -67,11 +67,15 @@ class TextClassifier(nn.Module):
         """Logits, [rows, labels]."""
         if self.layout is None:
             return self.model(**self._accepted(batch)).logits
-        model, first = self.model, self._encode(batch, first_only=True)
-        if self.layout.base == "roberta":
-            return model.classifier(first)
-        pooler = model.pooler if self.layout.relative else model.base_model.pooler
-        return model.classifier(model.dropout(pooler(first)))
+        return self._classify(self._encode(batch, first_only=True))
+
+    def logits_and_states(self, **batch: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Also return each layer's states. The last layer's may be those of [CLS] alone."""
+        if self.layout is None:
+            found = self.model(**self._accepted(batch), output_hidden_states=True)
+            return found.logits, list(found.hidden_states[1:])
+        trace: list[Tensor] = []
+        return self._classify(self._lean_pass(batch, first_only=True, trace=trace)), trace
 
     def states(self, **batch: Tensor) -> Tensor:
         """The last hidden states, [rows, tokens, width]."""
@@ -99,19 +103,27 @@ class TextClassifier(nn.Module):
             logits = infer(self, examples)
         return logits, {name: peak.cpu().numpy() for name, peak in peaks.items()}
 
-    def scale_logits(self, factor: float) -> None:
-        for parameter in self._head().parameters():
-            parameter.data *= factor
-
     def _head(self) -> nn.Linear:
         return [part for part in self.model.modules() if isinstance(part, nn.Linear)][-1]
 
+    def _classify(self, first: Tensor) -> Tensor:
+        model = self.model
+        assert self.layout is not None
+        if self.layout.base == "roberta":
+            return model.classifier(first)
+        pooler = model.pooler if self.layout.relative else model.base_model.pooler
+        return model.classifier(model.dropout(pooler(first)))
+
     def _encode(self, batch: Batch, first_only: bool) -> Tensor:
-        base, batch = self.model.base_model, self._accepted(batch)
         if self.layout is None:
-            return base(**batch).last_hidden_state
+            return self.model.base_model(**self._accepted(batch)).last_hidden_state
+        return self._lean_pass(batch, first_only=first_only)
+
+    def _lean_pass(self, batch: Batch, **options: Any) -> Tensor:
+        base, batch = self.model.base_model, self._accepted(batch)
+        assert self.layout is not None
         mask = batch.pop("attention_mask")
-        return encode(base, self.layout, base.embeddings(**batch), mask, first_only=first_only)
+        return encode(base, self.layout, base.embeddings(**batch), mask, **options)
 
     def _accepted(self, batch: Batch) -> Batch:
         has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1

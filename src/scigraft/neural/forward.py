@@ -25,9 +25,18 @@ _HIDDEN = -30_000.0
 
 
 def encode(
-    base: Any, layout: Layout, states: Tensor, mask: Tensor, *, first_only: bool = False
+    base: Any,
+    layout: Layout,
+    states: Tensor,
+    mask: Tensor,
+    *,
+    first_only: bool = False,
+    trace: list[Tensor] | None = None,
 ) -> Tensor:
-    """From the output of `base.embeddings` to the last states, [rows, tokens or 1, width]."""
+    """From the output of `base.embeddings` to the last states, [rows, tokens or 1, width].
+
+    Each layer's states are appended to `trace`.
+    """
     config, layers = base.config, base.encoder.layer
     heads, tokens = config.num_attention_heads, states.shape[1]
     if base.training and states.is_cpu:
@@ -64,6 +73,8 @@ def encode(
     with sdpa_kernel(_KERNELS):
         for layer in layers:
             states = run(layer, states, first_only and layer is layers[-1])
+            if trace is not None:
+                trace.append(states[:, :tokens])
     return states[:, :tokens]
 
 

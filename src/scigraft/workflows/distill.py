@@ -18,6 +18,8 @@ from scigraft.tables import Source, Table
 from scigraft.training import labelled_rows
 
 FEWEST_ROWS = 100
+# The method picks its lessons from a sample this many times as large.
+CHOICE = 4
 
 
 def distill(
@@ -34,7 +36,7 @@ def distill(
     labelled rows that the teacher never trained on; without it, the validation scores remain the
     teacher's. Other keywords are settings, such as `layers`, `rows` (the most to use) and `epochs`.
     """
-    from scigraft.neural.student import Distilling, start_student, teach
+    from scigraft.neural.student import Distilling, Student, teach
 
     teacher, configured = load(model), configure(Distilling, settings, owner="distill")
     fitted: Any = copy.copy(teacher.fitted)
@@ -42,7 +44,7 @@ def distill(
         raise ScigraftError(f"Only graft and text models can be distilled, not {teacher.method}.")
     table = teacher.open(source)
     labelled = None if validation is None else _labelled(teacher, validation)
-    network = start_student(fitted.reader, configured.layers)
+    network = Student(fitted.reader.checkpoint, configured.layers)
     texts = _sample(teacher, table, configured.rows, seed)
     log.info("Teaching a student on %s different rows.", f"{len(texts):,}")
     fitted.reader = teach(network, fitted.reader, texts, configured, seed)
@@ -64,15 +66,15 @@ def _labelled(teacher: Model, source: Source) -> tuple[pl.DataFrame, Integers]:
 
 
 def _sample(teacher: Model, table: Table, most: int, seed: int) -> list[Text]:
-    """What the reader is given for a random sample of rows: shuffled, and each text once."""
+    """Texts for the student: shuffled, and each one once."""
     random, kept = np.random.default_rng(seed), pl.DataFrame()
-    for batch in table.batches(max(most, 4096)):
+    for batch in table.batches(max(CHOICE * most, 4096)):
         rows, places, _ = teacher.ready(batch.rows)
         rows = rows.head(places.count())
         kept = pl.concat([kept, rows.with_columns(draw=random.random(len(rows)))])
-        kept = kept.sort("draw").head(most)
+        kept = kept.sort("draw").head(CHOICE * most)
     fitted: Any = teacher.fitted
-    texts = list(dict.fromkeys(fitted.texts(kept.drop("draw")))) if len(kept) else []
+    texts = list(dict.fromkeys(fitted.lessons(kept.drop("draw"), most, seed))) if len(kept) else []
     if len(texts) < FEWEST_ROWS:
         raise ScigraftError(
             f"Distilling needs at least {FEWEST_ROWS} different, complete rows, and does best with "

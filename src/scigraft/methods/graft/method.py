@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from scigraft.methods.base import Job, Method, Scores
 from scigraft.methods.graft.background import Background
+from scigraft.methods.graft.lessons import choose_lessons
 from scigraft.methods.graft.mix import Mix
 from scigraft.methods.graft.negatives import with_negatives
 from scigraft.neural.reader import Reader
@@ -94,6 +95,11 @@ class Graft(Method):
     def texts(self, rows: pl.DataFrame) -> list[Text]:
         """What the reader is given for these rows."""
         return _texts(claims_of(rows, self._matcher))
+
+    def lessons(self, rows: pl.DataFrame, count: int, seed: int) -> list[Text]:
+        """At most `count` texts for a student to learn from, out of shuffled rows."""
+        claims, relations = claims_of(rows, self._matcher), self.background.precedent.relations
+        return _texts(choose_lessons(claims, relations, count, seed))
 
     def embed(self, rows: pl.DataFrame) -> NDArray[np.float32]:
         return self.reader.embed(self.texts(rows))

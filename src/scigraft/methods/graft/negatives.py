@@ -19,17 +19,18 @@ def with_negatives(
     targets = np.eye(len(labels), dtype=np.float32)[y]
     is_right = np.array([label.lower() == CORRECT for label in labels])
     draw = random.Random(seed)
-    spoilt = [
+    wrongs = [
         wrong
         for claim, right in zip(claims, is_right[y], strict=True)
-        if right and draw.random() < share and (wrong := _spoilt(claim, draw))
+        if right and draw.random() < share and (wrong := spoilt(claim, draw))
     ]
     # Which kind of error a curator would call it is unknown, so each gets its usual share.
     kinds = targets.sum(axis=0) * ~is_right
-    return claims + spoilt, np.vstack([targets, *[kinds / kinds.sum()] * len(spoilt)])
+    return claims + wrongs, np.vstack([targets, *[kinds / kinds.sum()] * len(wrongs)])
 
 
-def _spoilt(claim: Claim, draw: random.Random) -> Claim | None:
+def spoilt(claim: Claim, draw: random.Random) -> Claim | None:
+    """The claim with its sign, direction or relation changed, where one can be."""
     source, target = claim.mentions
     if not source.spans or not target.spans:
         return None

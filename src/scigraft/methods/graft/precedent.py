@@ -35,6 +35,10 @@ class Precedent:
 
     cases: pl.DataFrame
 
+    @property
+    def relations(self) -> list[str]:
+        return self.cases["claim"].str.split("\t").list.last().to_list()
+
     def logits(self, keys: pl.DataFrame, prior: Floats) -> tuple[Floats, Floats]:
         """How far the labels of the same pair, and of the same claim, move each label's odds."""
         paper, sentence = pl.col("paper_case"), pl.col("sentence_case")
