@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,14 @@ def test_imports_point_one_way(part):
 
 def test_every_public_name_loads():
     assert all(callable(getattr(scigraft, name)) for name in scigraft.__all__)
+
+
+def test_the_docs_show_only_public_names():
+    project = Path(__file__).parents[1]
+    pages = "\n".join(
+        page.read_text() for page in [project / "README.md", *project.glob("docs/*.md")]
+    )
+    examples = "\n".join(re.findall(r"```python\n(.*?)```", pages, re.DOTALL))
+    imported = re.findall(r"\w+", " ".join(re.findall(r"from scigraft import (.*)", examples)))
+    shown = {*imported, *re.findall(r"\bscigraft\.(\w+)", examples)}
+    assert "train" in shown and shown <= set(scigraft.__all__)

@@ -7,12 +7,16 @@ if TYPE_CHECKING:
     from scigraft.errors import ScigraftError as ScigraftError
     from scigraft.graph import Graph as Graph
     from scigraft.graph.search import search as search
+    from scigraft.graph.shuffle import shuffled as shuffled
+    from scigraft.graph.vector_settings import VectorSettings as VectorSettings
+    from scigraft.graph.vectors import embed_graph as embed_graph
     from scigraft.model import Model as Model
     from scigraft.model import load as load
     from scigraft.tables import convert as convert
     from scigraft.tables import read as read
     from scigraft.tables import scan as scan
     from scigraft.tables import write as write
+    from scigraft.tables import writer as writer
     from scigraft.training import train as train
     from scigraft.workflows.check import check as check
     from scigraft.workflows.compare import compare as compare
@@ -30,12 +34,16 @@ _HOMES = {
     "ScigraftError": "errors",
     "Graph": "graph",
     "search": "graph.search",
+    "shuffled": "graph.shuffle",
+    "VectorSettings": "graph.vector_settings",
+    "embed_graph": "graph.vectors",
     "Model": "model",
     "load": "model",
     "convert": "tables",
     "read": "tables",
     "scan": "tables",
     "write": "tables",
+    "writer": "tables",
     "train": "training",
     "check": "workflows.check",
     "compare": "workflows.compare",
