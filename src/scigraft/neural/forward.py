@@ -39,7 +39,7 @@ def encode(
     """
     config, layers = base.config, base.encoder.layer
     heads, tokens = config.num_attention_heads, states.shape[1]
-    if base.training and states.is_cpu:
+    if states.is_cpu and torch.is_autocast_enabled("cpu"):
         # bfloat16 kernels are compiled and kept for each length, at tens of megabytes apiece.
         extra = -tokens % 8
         states, mask = functional.pad(states, (0, 0, 0, extra)), functional.pad(mask, (0, extra))
