@@ -48,7 +48,9 @@ SHORT_BASES: dict[str, dict[str, Any]] = {
     "stonkgs, short, no matching loss": {"mismatches": 0},
     "stonkgs, short, TransE": {"vectors": "transe"},
 }
-SMALL_RUN: dict[str, Any] = {"encoder": MINILM, "epochs": 2}
+# The rate was chosen on the validation rows of `error_type` and of the pairs.
+SMALL_ENCODER: dict[str, Any] = {"encoder": MINILM, "learning_rate": 1.5e-4}
+SMALL_RUN = SMALL_ENCODER | {"epochs": 2}
 EKI, SHUFFLED_EKI = "eki, 10 events", "eki, shuffled graph"
 EKI_VARIANTS = {
     "eki, triples appended": "eki:fusion=appended",
@@ -205,7 +207,7 @@ def all_jobs(setup: Setup) -> Iterator[Job]:
         and_graph = f"{tables} graph" if task == "correct" else tables
         and_variants = f"{tables} stonkgs" if task == "correct" else tables
         yield cell(task, "lexical", "lexical", 10, and_graph)
-        yield cell(task, "text", "text:useful_steps=200", 25, tables, encoder=MINILM)
+        yield cell(task, "text", "text:useful_steps=200", 25, tables, **SMALL_ENCODER)
         yield cell(task, "walks", "walks", 15, tables, vectors["node2vec"], graph=graph)
         if task not in WITHOUT_RELATION:
             yield cell(task, "transe", "transe", 15, tables, vectors["transe"], graph=graph)

@@ -20,6 +20,9 @@ from scigraft.neural.pretrained import load_pretrained, restore_classifier
 from scigraft.neural.tokens import Tokenised
 
 ROWS_TO_START_HEAD = 384
+# How much a random head's logits vary between rows at first. On all-MiniLM's small outputs they
+# would vary so little that training learned only how common each label is.
+FIRST_SPREAD, MOST_GAIN = 0.2, 30
 
 
 def as_examples(tokenised: Tokenised) -> Examples:
@@ -46,8 +49,7 @@ class TextClassifier(nn.Module):
         entails = "entailment" in map(str.lower, known)
         head = {} if entails else {"num_labels": labels, "ignore_mismatched_sizes": True}
         network = cls(load_pretrained("AutoModelForSequenceClassification", encoder, **head))
-        if entails:
-            network._adapt_head(examples, targets, labels)
+        network._adapt_head(examples, targets, labels, entails)
         return network
 
     @classmethod
@@ -129,10 +131,11 @@ class TextClassifier(nn.Module):
         has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
         return {name: t for name, t in batch.items() if has_segments or name != "token_type_ids"}
 
-    def _adapt_head(self, examples: Examples, targets: Targets, labels: int) -> None:
-        """Make each label's logit the mix of entailment logits that best predicts it.
+    def _adapt_head(self, examples: Examples, targets: Targets, labels: int, entails: bool) -> None:
+        """Centre the logits on each label's share, and scale or mix them.
 
-        Regression finds which label means "entailed", whatever the user calls it.
+        Of entailment logits, regression finds the mix that best predicts each label, and so which
+        label means "entailed", whatever the user calls it.
         """
         chosen = torch.randperm(len(examples))[:ROWS_TO_START_HEAD].numpy()
         sample = Examples(examples.lengths[chosen], lambda rows: examples.collate(chosen[rows]))
@@ -140,9 +143,12 @@ class TextClassifier(nn.Module):
         wanted = wanted if wanted.ndim > 1 else nn.functional.one_hot(wanted, labels).float()
         mean, shares = logits.mean(0), (wanted.sum(0) + 1) / (len(wanted) + labels)
         centred = logits - mean
-        ridge = centred.T @ centred + len(wanted) * torch.eye(len(mean))
-        # Near even odds, a probability moves a quarter as fast as the gap between two logits.
-        mix = 2 * torch.linalg.solve(ridge, centred.T @ (wanted - shares)).T
+        if entails:
+            ridge = centred.T @ centred + len(wanted) * torch.eye(len(mean))
+            # Near even odds, a probability moves a quarter as fast as the gap between two logits.
+            mix = 2 * torch.linalg.solve(ridge, centred.T @ (wanted - shares)).T
+        else:
+            mix = torch.eye(labels) * (FIRST_SPREAD / centred.std()).clamp(max=MOST_GAIN)
 
         head = self.cpu()._head()
         head.weight = nn.Parameter(mix @ head.weight.data)
