@@ -45,7 +45,7 @@ def check(
         raise ScigraftError(f"{table.name} has no claims to check.")
     if review:
         check_page(review, overwrite)
-    # The user has not heard of the graph that is made from the labelled claims.
+    # The user has not heard of the graph that holds the labelled claims' names.
     unwanted = [] if training.get("graph") else ["source not in graph", "target not in graph"]
     notes = pl.col("notes").str.split("; ").list.filter(~pl.element().is_in(unwanted))
 
@@ -107,7 +107,7 @@ def checking_model(
 
     check_destination(folder, overwrite=True)
     log.info("Training a model, once. Its encoder is downloaded if it is not on this machine.")
-    known = _with_aliases(own_graph, names) if own_graph else _graph_of(rows, names)
+    known = _with_aliases(own_graph, names) if own_graph else _names_of(rows, names)
     model = train(rows, graph=known, method="graft", encoder=encoder, new_corpus=True)
     model.save(folder, overwrite=True)
     log.info("Validation, %s.\nSaved the model in %s", model.validation, folder)
@@ -186,11 +186,10 @@ def _contents(rows: pl.DataFrame, aliases: pl.DataFrame, graph: Graph | None) ->
     yield from (table.write_csv().encode() for table in tables)
 
 
-def _graph_of(rows: pl.DataFrame, aliases: pl.DataFrame) -> Graph:
-    """Every entity is a node, so that being one tells nothing. Only correct claims are edges."""
-    entities = pl.concat([rows["source"], rows["target"]]).unique(maintain_order=True).to_frame()
-    edges = pl.concat([rows.filter(label=CORRECT), entities], how="diagonal")
-    return Graph.build(edges, aliases=aliases)
+def _names_of(rows: pl.DataFrame, aliases: pl.DataFrame) -> Graph:
+    """Names and no edges: what the labelled claims say of a pair already counts as precedent."""
+    graph = Graph.build(rows, aliases=aliases)
+    return graph.with_edges(graph.edges[:0])
 
 
 def _with_aliases(graph: Graph, aliases: pl.DataFrame) -> Graph:
