@@ -1,10 +1,10 @@
 """The curator's loop: check, --precision, the review queue and the page's opening time.
 
-    python benchmarks/curation.py DATA MODEL [--graph GRAPH] [--smoke]
+    python benchmarks/curation.py DATA MODEL [--graph GRAPH] [--encoder NAME] [--smoke]
 
 MODEL is the default model, trained on correct.train.tsv. `check` trains its own, on
-error_type.train.tsv, with GRAPH if that is given. --smoke only shows that the script runs: it
-uses a few training rows and a tiny encoder.
+error_type.train.tsv, with GRAPH and the encoder if given. --smoke only shows that the script runs:
+it uses a few training rows and a tiny encoder.
 """
 
 import argparse
@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("model", type=Path)
     parser.add_argument("--graph", type=Path)
+    parser.add_argument("--encoder")
     parser.add_argument("--smoke", action="store_true")
     options = parser.parse_args()
     claims, model = options.data / "claims", scigraft.load(options.model)
@@ -127,7 +128,7 @@ def main() -> None:
             labelled=labelled,
             aliases=claims / "aliases.tsv",
             graph=options.graph,
-            encoder=TINY_ENCODER if options.smoke else None,
+            encoder=TINY_ENCODER if options.smoke else options.encoder,
         )
 
 

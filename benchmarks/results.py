@@ -361,7 +361,7 @@ def design_of(setup: Setup, study: str) -> Design:
 def task_tables(setup: Setup) -> Iterator[Table]:
     contrast = "graft", "lexical"
     studies = [Study(setup, task, list(TASK_METHODS), contrast) for task in TASKS]
-    note = "Every method has all training rows. `text` is all-MiniLM-L6-v2, for about 200 steps."
+    note = "All training rows. `text` is all-MiniLM-L6-v2, for about 200 steps at 0.00015."
     for metric in ("weighted_f1", "auroc"):
         header = ["task", "train / test", "majority", *TASK_METHODS, "graft minus lexical"]
         table = Table(f"The nine tasks: {METRIC_NAMES[metric]}", note, header)
@@ -407,9 +407,9 @@ def pair_tables(setup: Setup, name_of_study: str) -> Iterator[Table]:
     study = Study(setup, name_of_study, names, *contrasts, (EKI, SHUFFLED_EKI))
     note = (
         f"{study.trained} training pairs, with a graph from their sentences and "
-        f"{'all-MiniLM-L6-v2 for 2 epochs' if is_few else 'default settings'}. Tested on "
-        f"{study.size()} of SciNLI's development pairs. They name no papers, so intervals "
-        "resample sentences."
+        f"{'all-MiniLM-L6-v2 for 2 epochs at 0.00015' if is_few else 'default settings'}. "
+        f"Tested on {study.size()} of SciNLI's development pairs. They name no papers, so "
+        "intervals resample sentences."
     )
     header = ["method", "macro F1", "accuracy", "minus text", *["minus shuffled"] * is_few]
     table = Table("EKI's variants" if is_few else "Sentence pairs", note, header)
@@ -434,9 +434,12 @@ def fold_tables(setup: Setup) -> Iterator[Table]:
 
 def species_tables(setup: Setup) -> Iterator[Table]:
     study = Study(setup, "species", list(TASK_METHODS))
+    human = setup.new_graph().filter(species="human")["evidence"]
+    of_mice = human.str.contains(r"(?i)\bmice\b|\bmouse\b|Adnp\+/").sum()
     note = (
         f"The `species` models on the {study.size(NEW_GRAPH)} claims of `{NEW_GRAPH}`, against its "
         "own annotations. They come from one paper, which is kept out of the graph and the base."
+        f" Of the {len(human)} marked human, {of_mice} name mice or a mouse genotype."
     )
     table = Table("Species in a new graph", note, ["method", "accuracy", "weighted F1", "AUROC"])
     for name in ("majority label", *TASK_METHODS):
