@@ -43,6 +43,11 @@ def test_saving_and_loading_gives_the_same_scores(model, claims, tmp_path):
     assert scigraft.load(tmp_path / "mon modèle [1]").predict(claims).equals(model.predict(claims))
 
 
+def test_whoever_may_read_one_file_of_a_model_may_read_all(model, tmp_path):
+    model.save(tmp_path / "model")
+    assert len({file.stat().st_mode for file in tmp_path.rglob("*") if file.is_file()}) == 1
+
+
 def test_the_same_seed_gives_the_same_model(model, trainer, claims):
     assert trainer().predict(claims).equals(model.predict(claims))
 

@@ -89,6 +89,9 @@ def write_manifest(folder: Path, holds: str, version: int, **fields: Any) -> Non
     manifest = {"holds": holds, "format_version": version, **fields, "files": sizes}
     text = json.dumps(manifest, indent=2, ensure_ascii=False)
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    # safetensors lets only the owner read its files, which would spoil a shared folder.
+    for file in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / MANIFEST, file)
 
 
 def read_manifest(folder: StrPath, holds: str, version: int) -> dict[str, Any]:

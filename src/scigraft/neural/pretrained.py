@@ -14,6 +14,7 @@ from scigraft.progress import log
 FEWEST_ORDINARY_TOKENS = 10
 # Left to itself, Transformers fetches GPU kernels from the hub and runs them.
 _MODEL_OPTIONS = {"dtype": "float32", "use_kernels": False}
+_PARTS = {"AutoConfig": "configuration", "AutoTokenizer": "tokenizer"}
 
 
 def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
@@ -36,7 +37,7 @@ def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
         except OSError:
             if Path(name).exists():
                 raise
-            log.info("Downloading %s.", name)
+            log.info("Downloading the %s of %s.", _PARTS.get(auto_class, "weights"), name)
             loaded = load(name, **options)
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]
