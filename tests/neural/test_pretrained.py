@@ -113,9 +113,12 @@ def test_a_tokenizer_written_in_python_is_refused(tmp_path):
         Tokens.of(str(tmp_path), 64)
 
 
-@pytest.mark.parametrize("family", ["albert", "camembert", "deberta", "distilbert", "mpnet"])
+@pytest.mark.parametrize(
+    "family", ["albert", "camembert", "deberta", "distilbert", "llama", "mpnet"]
+)
 def test_other_families_train_and_score_at_their_longest(family, tiny_encoder, tmp_path):
     config = AutoConfig.for_model(family, **SIZES)
+    config.pad_token_id = config.pad_token_id or 0
     AutoModel.from_config(config).save_pretrained(tmp_path)
     tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
     tokenizer.pad_token = tokenizer.convert_ids_to_tokens(config.pad_token_id)

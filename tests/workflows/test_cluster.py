@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -49,9 +50,9 @@ def test_output_equals_one_process_output_when_a_worker_is_killed(
         if doomed in batch.rows["evidence"] and not killed.exists():
             killed.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
-        return model.predict_batch(batch)
+        return model.predict_batch(batch, **options)
 
-    monkeypatch.setattr(scoring, "_predict", dies_once)
+    monkeypatch.setattr(scoring, "Model", SimpleNamespace(predict_batch=dies_once))
     monkeypatch.setattr(cluster, "BATCHES_PER_WORKER", 3)
     predict_file(model, claims, tmp_path / "cluster.tsv", batch_rows=16, ray="local")
     assert int(killed.read_text()) != os.getpid()

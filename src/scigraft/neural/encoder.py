@@ -49,7 +49,9 @@ class TextClassifier(nn.Module):
         entails = "entailment" in map(str.lower, known)
         head = {} if entails else {"num_labels": labels, "ignore_mismatched_sizes": True}
         network = cls(load_pretrained("AutoModelForSequenceClassification", encoder, **head))
-        network._adapt_head(examples, targets, labels, entails)
+        # A decoder's head has no bias to centre it with.
+        if entails or network._head().bias is not None:
+            network._adapt_head(examples, targets, labels, entails)
         return network
 
     @classmethod
@@ -106,7 +108,8 @@ class TextClassifier(nn.Module):
         return logits, {name: peak.cpu().numpy() for name, peak in peaks.items()}
 
     def _head(self) -> nn.Linear:
-        return [part for part in self.model.modules() if isinstance(part, nn.Linear)][-1]
+        body = set(self.model.base_model.modules())
+        return [p for p in self.model.modules() if isinstance(p, nn.Linear) and p not in body][-1]
 
     def _classify(self, first: Tensor) -> Tensor:
         model = self.model
