@@ -14,8 +14,10 @@ test: .venv/.test
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# PySB, which INDRA needs, builds only with a setuptools that still has pkg_resources.
 test-reference: .venv/.test
-	$(INSTALL) --group reference
+	echo 'setuptools<80' > .venv/build-constraints.txt
+	$(INSTALL) --build-constraint .venv/build-constraints.txt --group reference
 	$(BIN)/pytest -m reference
 
 lock: .venv/.test
@@ -23,7 +25,7 @@ lock: .venv/.test
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet "pip>=25.3"
 
 .venv/.core: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable .

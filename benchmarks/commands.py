@@ -234,7 +234,9 @@ def main() -> None:
     failed = False
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.data.resolve(), Path(folder))
-        for name, scale in product(options.only or CASES, SCALES):
+        # In this order, a command is timed before another needs its output.
+        names = [name for name in CASES if name in (options.only or CASES)]
+        for name, scale in product(names, SCALES):
             size = CASES[name].size
             if size is None and scale > 1:
                 continue
