@@ -1,6 +1,7 @@
 import json
 import re
 from collections import Counter
+from importlib import import_module
 
 import pytest
 
@@ -14,7 +15,7 @@ TWO_WAY = {"association", "positiveCorrelation", "negativeCorrelation"}
 
 @pytest.fixture
 def pybel():
-    return pytest.importorskip("pybel")
+    return import_module("pybel")
 
 
 def parse(pybel, path, citation_clearing):
