@@ -79,7 +79,7 @@ class TextClassifier(nn.Module):
             found = self.model(**self._accepted(batch), output_hidden_states=True)
             return found.logits, list(found.hidden_states[1:])
         trace: list[Tensor] = []
-        return self._classify(self._lean_pass(batch, first_only=True, trace=trace)), trace
+        return self._classify(self._encode(batch, first_only=True, trace=trace)), trace
 
     def states(self, **batch: Tensor) -> Tensor:
         """The last hidden states, [rows, tokens, width]."""
@@ -119,16 +119,13 @@ class TextClassifier(nn.Module):
         pooler = model.pooler if self.layout.relative else model.base_model.pooler
         return model.classifier(model.dropout(pooler(first)))
 
-    def _encode(self, batch: Batch, first_only: bool) -> Tensor:
-        if self.layout is None:
-            return self.model.base_model(**self._accepted(batch)).last_hidden_state
-        return self._lean_pass(batch, first_only=first_only)
-
-    def _lean_pass(self, batch: Batch, **options: Any) -> Tensor:
+    def _encode(self, batch: Batch, first_only: bool, trace: list[Tensor] | None = None) -> Tensor:
         base, batch = self.model.base_model, self._accepted(batch)
-        assert self.layout is not None
+        if self.layout is None:
+            return base(**batch).last_hidden_state
         mask = batch.pop("attention_mask")
-        return encode(base, self.layout, base.embeddings(**batch), mask, **options)
+        embedded = base.embeddings(**batch)
+        return encode(base, self.layout, embedded, mask, first_only=first_only, trace=trace)
 
     def _accepted(self, batch: Batch) -> Batch:
         has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1

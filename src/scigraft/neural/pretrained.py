@@ -4,7 +4,6 @@ import logging
 import os
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from scigraft.errors import ScigraftError
 from scigraft.neural.checkpoint import Checkpoint
@@ -22,6 +21,9 @@ def load_pretrained(auto_class: str, name: str | Path, **options: Any) -> Any:
 
     Weights load from safetensors only, and no code from the hub is run.
     """
+    # Slow to import, and scoring with a stored model never comes here.
+    from unittest.mock import patch
+
     options["trust_remote_code"] = False
     if auto_class.startswith("AutoModel"):
         options = {"use_safetensors": True, **_MODEL_OPTIONS, **options}

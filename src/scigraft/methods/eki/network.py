@@ -7,7 +7,6 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from scigraft.neural.batching import Batch
 from scigraft.neural.encoder import TextClassifier
 
 FUSION_FILE = "fusion.safetensors"
@@ -91,11 +90,10 @@ class EventNetwork(TextClassifier):
         **text: Tensor,
     ) -> tuple[Tensor, Tensor]:
         if self.layout is None:
-            output = self.model(**self._accepted(text), output_hidden_states=True)
-            states, own_logits = output.hidden_states[-1], output.logits
+            own_logits, (*_, states) = self.logits_and_states(**text)
         else:
-            states = self.states(**text)
-            own_logits = super().forward(states=states)
+            states = text["states"] if "states" in text else self.states(**text)
+            own_logits = self._classify(states)
         triples = states.new_zeros(*present.shape, self.width)
         triples[present] = self._triple_vectors(triple_ids, triple_ranks).to(states.dtype)
         if self.fusion.attention is None:
@@ -104,9 +102,6 @@ class EventNetwork(TextClassifier):
             events = members @ states / members.sum(-1, keepdim=True).clamp(min=1)
             knowledge = self.fusion.attention(torch.cat([events, triples], -1), present)
         return own_logits, torch.cat([states[:, 0], knowledge], -1)
-
-    def _encode(self, batch: Batch, first_only: bool) -> Tensor:
-        return batch["states"] if "states" in batch else super()._encode(batch, first_only)
 
     def _triple_vectors(self, ids: Tensor, ranks: Tensor) -> Tensor:
         if self.read_triples:

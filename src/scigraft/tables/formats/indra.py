@@ -96,7 +96,7 @@ def _rows(statement: Any, key: str) -> tuple[list[Row], list[Any]]:
         get = (evidence or _NOTHING).get
         text = cell_text(get("text"))
         paper = cell_text(get("pmid")) or _other_paper_id(get("text_refs") or _NOTHING)
-        words = _words((get("annotations") or _NOTHING).get("agents") or _NOTHING, kind, agents)
+        words = _words((get("annotations") or _NOTHING).get("agents") or _NOTHING, kind, described)
         flags = get("epistemics") or _NOTHING
         direct = flags.get("direct") if relation.direct is None else relation.direct
         doubts = [flag for flag in ("negated", "hypothesis") if flags.get(flag)]
@@ -151,11 +151,11 @@ def _agents_and_pairs(kind: str, statement: Json) -> tuple[list[Any], list[tuple
     return agents, pairs
 
 
-def _words(raw: Json, kind: str, agents: list[Any]) -> list[Any]:
+def _words(raw: Json, kind: str, described: list[tuple[str, str, str, str]]) -> list[Any]:
     """Each agent's words in the sentence. Lists of agents give theirs in an order of their own."""
     words = raw.get("raw_text") or []
-    if len(words) != len(agents):
-        return [None] * len(agents)
+    if len(words) != len(described):
+        return [None] * len(described)
     if kind in _AGENT_FIELDS:
         return words
     groundings = raw.get("raw_grounding") or [None] * len(words)
@@ -163,7 +163,7 @@ def _words(raw: Json, kind: str, agents: list[Any]) -> list[Any]:
     for word, refs in zip(words, groundings, strict=False):
         owners[cell_text(word).lower()] = owners[_grounding(refs or _NOTHING)] = word
     found = []
-    for name, grounding, usual, _ in (_describe(agent) if agent else _BLANK for agent in agents):
+    for name, grounding, usual, _ in described:
         keys = filter(None, (grounding, usual.lower(), name.lower()))
         found.append(next((owners[key] for key in keys if key in owners), None))
     rest = (word for word in words if word not in found)

@@ -48,11 +48,11 @@ def review(
     return write_page(queue, out, overwrite)
 
 
-def check_page(out: StrPath, overwrite: bool) -> Path:
+def check_page(out: StrPath, overwrite: bool) -> None:
     """Refuse a name that browsers would not open as a page, such as the input's own."""
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise ScigraftError(f"Cannot write a review page to {out}. End its name in .html.")
-    return check_destination(out, overwrite)
+    check_destination(out, overwrite)
 
 
 def write_page(queue: Queue, out: StrPath, overwrite: bool = False) -> Path:
